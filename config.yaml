@@ -1,0 +1,84 @@
+# The demo: the paper's whole study with tiny models. It is read only when no --configfile is given.
+# To build on it, start your own file with `extends: demo`. docs/configuration.md lists the defaults.
+name: demo                    # results go to results/<name>/
+directions: [en-de, de-en]
+seeds: [1]                    # each trained system is trained once for each seed
+
+corpus:
+  # Known corpora, or your own files:
+  #   {files: {en: a.en, de: a.de}, encoding: latin-1, tokenized: true}
+  #   {table: pairs.csv, columns: {en: English, de: German}, delimiter: ";", quoted: true}
+  train: [europarl-sample]
+  valid: 300                  # a number of pairs drawn from train, or a source as above
+  heldout: 2500               # the text whose states are analysed
+  test: {europarl: 500}       # named sets, for BLEU
+  max_words: 24               # longer pairs are dropped
+  drop_duplicates: true
+  # max_ratio: 3              # drop pairs whose lengths differ by more than this factor
+  # max_pairs: 100000         # train on a random sample
+  # seed: 1                   # of the draw
+
+subwords:
+  merges: 3000                # joint BPE
+  lowercase: true             # for the models only; the parser still sees case
+
+systems:
+  lstm:
+    arch: lstm                # lstm, transformer or convs2s
+    # directions: [en-de]     # a system may narrow the directions and seeds
+    # layers: [top]           # numbers (0 is the embeddings), top, or all
+    model: {embed_dim: 96, hidden_dim: 192, decoder_dim: 96, layers: 2, dropout: 0.1, tie_output: true}
+    training:
+      lr: 0.008               # Adam's rate, at its peak
+      schedule: inverse_sqrt  # or fixed
+      warmup_updates: 300
+      betas: [0.9, 0.98]
+      clip_norm: 1
+      batch_tokens: 800       # or batch_sentences
+      validate_every: 300
+      max_updates: 2100       # raise it, and training goes on from where it stopped
+      # patience: 10          # stop after this many validations without a new best
+      # epsilon: 1.0e-8
+      # label_smoothing: 0.1
+      # keep_updates: [300]   # earlier checkpoints to keep
+      # processes: 2          # GPUs for one training; the batch is shared out, not multiplied
+      # precision: auto       # auto, mixed or float32
+  transformer:
+    arch: transformer
+    model: {embed_dim: 96, ffn_dim: 192, layers: 2, heads: 4, dropout: 0.05, normalize_before: true, tie_output: true}
+    training:
+      lr: 0.005
+      schedule: inverse_sqrt
+      warmup_updates: 200
+      betas: [0.9, 0.98]
+      batch_tokens: 800
+      validate_every: 300
+      max_updates: 1500
+  # t5:
+  #   huggingface: {model: google-t5/t5-small, prefix: "translate English to German: "}
+  #   directions: [en-de]
+  # mine:
+  #   fairseq: {checkpoint: best.pt, source_dict: dict.en.txt, target_dict: dict.de.txt, bpe_codes: codes}
+  #   directions: [en-de]
+
+translation:
+  beam: 4
+
+annotation:                   # parser: spacy, stanza, corenlp, file or none
+  en: {parser: spacy}         # also: path, shards, max_words, lemmatizer, tagger_model, parser_model
+  de: {parser: spacy}
+
+lexicons:                     # or none, or the path of a GermaNet folder, a WN-LMF file or an OMW tab file
+  en: wordnet
+  de: open-german
+
+neighbors:
+  k: 10
+  min_count: 10               # queries are the tokens whose type occurs this often
+  max_count: 2000
+  # shards: 1                 # jobs for each model's search
+
+# device: auto                # auto, cpu or gpu
+# limits: {threads: 16, mem_mb: 64000, runtime: 1440}   # the most that one job may ask for; minutes
+# cluster: {account: mine, partition: cpu, gpu_partition: gpu, gpu_model: a100}
+# downloads: {cache: /data/cache, mirror: "https://example.org/wmt", folder: ~/archives, checksums: {}}

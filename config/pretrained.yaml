@@ -1,0 +1,16 @@
+# A pretrained translator on the demo's held-out text. Nothing is trained.
+extends: demo
+name: pretrained
+directions: [en-de]
+
+systems:
+  lstm: null
+  transformer: null
+  t5-small:
+    huggingface:
+      model: google-t5/t5-small
+      prefix: "translate English to German: "
+    layers: [top]                       # or [0, 3, top], or all
+
+translation:
+  beam: 1

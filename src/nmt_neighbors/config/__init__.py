@@ -1,0 +1,1 @@
+"""Reading, merging and validating an experiment's config."""

@@ -1,0 +1,113 @@
+"""What the schema cannot say: settings that are wrong only together."""
+
+import codecs
+from collections.abc import Iterator
+from typing import Any
+
+from nmt_neighbors.config.layers import Config
+from nmt_neighbors.download.catalog import ARCHIVES, CORPORA
+from nmt_neighbors.errors import suggestion
+from nmt_neighbors.train.architectures import MODEL_DEFAULTS
+
+KINDS = ("arch", "huggingface", "fairseq")
+
+
+def languages(config: Config) -> list[str]:
+    return sorted({language for direction in config["directions"] for language in direction.split("-")})
+
+
+def corpus_sets(config: Config) -> dict[str, Any]:
+    """Each set by its file stem: a number of pairs to draw from train, or a list of sources."""
+    corpus = config["corpus"]
+    sets = {name: corpus[name] for name in ("train", "valid", "heldout") if corpus.get(name)}
+    sets |= {f"test.{name}": value for name, value in corpus["test"].items()}
+    return {name: value if isinstance(value, int | list) else [value] for name, value in sets.items()}
+
+
+def _source(where: str, source: Any, needed: set[str]) -> Iterator[str]:
+    if isinstance(source, str):
+        if source not in CORPORA:
+            yield (
+                f"{where}: unknown corpus '{source}'; {suggestion(source, CORPORA)} "
+                "(your own files are given as {files: {en: a.en, de: a.de}})"
+            )
+        elif not needed <= {"en", "de"}:
+            yield f"{where}: {source} is English-German, but the directions need {', '.join(sorted(needed))}"
+        return
+    if ("files" in source) == ("table" in source) or ("table" in source) != ("columns" in source):
+        yield f"{where}: give either `files`, or `table` with `columns`"
+    elif missing := needed - set(source.get("files") or source.get("columns") or {}):
+        yield f"{where}: no file or column is named for {', '.join(sorted(missing))}"
+    try:
+        codecs.lookup(source["encoding"])
+    except LookupError:
+        yield f"{where}: unknown encoding '{source['encoding']}'; try utf-8, latin-1 or cp1252"
+
+
+def _corpus(config: Config) -> Iterator[str]:
+    sets = corpus_sets(config)
+    sources = {direction.split("-")[0] for direction in config["directions"]}
+    for name, value in sets.items():
+        if isinstance(value, int):
+            if "train" not in sets:
+                yield f"corpus.{name}: {value} pairs cannot be drawn without corpus.train"
+        else:
+            for source in value:
+                yield from _source(f"corpus.{name}", source, sources if name == "heldout" else set(languages(config)))
+    if any("arch" in system for system in config["systems"].values()):
+        yield from (f"corpus.{name}: needed to train a system" for name in ("train", "valid") if name not in sets)
+
+
+def _trained(where: str, system: Config) -> Iterator[str]:
+    model, training, defaults = system["model"], system["training"], MODEL_DEFAULTS[system["arch"]]
+    for key in model.keys() - defaults.keys():
+        yield f"{where}.model: {system['arch']} has no '{key}'; its settings are {', '.join(defaults)}"
+    if system["arch"] == "transformer" and model["embed_dim"] % max(1, model["heads"]):
+        yield f"{where}.model: embed_dim {model['embed_dim']} must be a multiple of heads {model['heads']}"
+    if system["arch"] == "lstm" and model["hidden_dim"] % 2:
+        yield f"{where}.model: hidden_dim counts both directions, so it must be even"
+    if "max_updates" not in training and "patience" not in training:
+        yield f"{where}.training: set max_updates or patience, or training would never stop"
+    if "batch_tokens" not in training and "batch_sentences" not in training:
+        yield f"{where}.training: set batch_tokens or batch_sentences"
+    if training["schedule"] == "inverse_sqrt" and not training["warmup_updates"]:
+        yield f"{where}.training: the inverse_sqrt schedule needs warmup_updates"
+    if late := [update for update in training["keep_updates"] if update > training.get("max_updates", update)]:
+        yield f"{where}.training: keep_updates {late} lie beyond max_updates"
+    if beyond := [layer for layer in system["layers"] if isinstance(layer, int) and layer > model["layers"]]:
+        yield f"{where}.layers: the encoder has layers 0 to {model['layers']}, not {beyond}"
+
+
+def _system(where: str, system: Config, config: Config) -> Iterator[str]:
+    if sum(kind in system for kind in KINDS) != 1:
+        yield f"{where}: give exactly one of {', '.join(KINDS)}"
+        return
+    for key in ("directions", "seeds"):
+        if extra := [value for value in system.get(key, []) if value not in config[key]]:
+            yield f"{where}.{key}: {extra} must also be among the experiment's {key}"
+    directions = system.get("directions") or config["directions"]
+    if "arch" in system:
+        yield from _trained(where, system)
+        if any("-" not in direction for direction in directions):
+            yield f"{where}: training needs directions with a target language, such as en-de"
+    else:
+        yield from (
+            f"{where}.{key}: only for trained systems" for key in ("model", "training", "seeds") if key in system
+        )
+        if "fairseq" in system and len(directions) != 1:
+            yield f"{where}: a checkpoint has one direction; name it with `directions`"
+
+
+def problems(config: Config) -> Iterator[str]:
+    if len(languages(config)) > 2 or any(len(set(d.split("-"))) <= d.count("-") for d in config["directions"]):
+        yield f"directions: an experiment covers one pair of different languages, not {config['directions']}"
+    if config["neighbors"]["min_count"] > config["neighbors"]["max_count"]:
+        yield "neighbors: min_count is above max_count, so there would be no queries"
+    for path in config["downloads"]["checksums"].keys() - ARCHIVES.keys():
+        yield f"downloads.checksums: unknown archive '{path}'; {suggestion(path, ARCHIVES)}"
+    for language, annotation in config["annotation"].items():
+        if annotation["parser"] in ("corenlp", "file") and "path" not in annotation:
+            yield f"annotation.{language}: the parser '{annotation['parser']}' needs `path`"
+    yield from _corpus(config)
+    for name, system in config["systems"].items():
+        yield from _system(f"systems.{name}", system, config)

@@ -1,0 +1,82 @@
+"""Config files, their `extends` chains, and how one layer goes over another."""
+
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from nmt_neighbors.errors import InputError, suggestion
+from nmt_neighbors.locations import WORKFLOW
+from nmt_neighbors.text import read_lines
+
+Config = dict[str, Any]
+
+
+class _Loader(yaml.SafeLoader):
+    """Leaves scalars as text for the schema to coerce: `no` stays Norwegian and `1e-9` becomes a number."""
+
+    yaml_implicit_resolvers = {
+        first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith((":null", ":merge"))]
+        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    }
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode):
+                if key.value in seen:
+                    raise yaml.MarkedYAMLError(problem=f"'{key.value}' is set twice", problem_mark=key.start_mark)
+                seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+
+def presets() -> dict[str, Path]:
+    found = {path.stem: path for path in (WORKFLOW / "config").glob("*.yaml") if path.stem != "schema"}
+    return {"demo": WORKFLOW / "config.yaml", **found}
+
+
+def _read(path: Path) -> Config:
+    try:
+        layer = yaml.load("\n".join(read_lines(path)), _Loader)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else "?"
+        cure = " (indent with spaces, not tabs)" if "\\t" in str(error.problem) else ""
+        raise InputError(f"{path}, line {line}: {error.problem}{cure}") from error
+    except (yaml.YAMLError, RecursionError) as error:
+        raise InputError(f"{path} is not valid YAML: {error}") from error
+    if not isinstance(layer, dict):
+        raise InputError(f"{path} must hold `key: value` settings; `nmt-neighbors init` writes an example")
+    return layer
+
+
+def merge(base: Config, layer: Config) -> Config:
+    """Maps merge, anything else replaces, and null deletes."""
+    merged = dict(base)
+    for key, value in layer.items():
+        if value is None or value == "null":  # nested --config values arrive as text
+            merged.pop(key, None)
+        elif isinstance(value, dict):
+            below = merged.get(key)
+            merged[key] = merge(below if isinstance(below, dict) else {}, value)
+        else:
+            merged[key] = value
+    return merged
+
+
+def expand(source: Path | Config, chain: tuple[Path, ...] = ()) -> list[Config]:
+    """A file or mapping preceded by all that it extends, lowest layer first."""
+    if isinstance(source, Path):
+        if source.resolve() in chain:
+            raise InputError(f"{source} extends itself, through {', '.join(map(str, chain))}")
+        layer, folder, chain = _read(source), source.parent, (*chain, source.resolve())
+    else:
+        layer, folder = dict(source), Path()
+    parent = layer.pop("extends", None)
+    if parent is None:
+        return [layer]
+    parent = str(parent)
+    places = [presets().get(parent), folder / Path(parent).expanduser(), Path(parent)]
+    found = next((place for place in places if place and place.is_file()), None)
+    if found is None:
+        raise InputError(f"extends: '{parent}' is neither a file nor a preset; {suggestion(parent, presets())}")
+    return [*expand(found, chain), layer]
