@@ -1,0 +1,1 @@
+"""From users' files to cleaned, tokenised, disjoint sets."""

@@ -1,0 +1,73 @@
+"""Parallel text in a TSV or CSV file with named columns."""
+
+import csv
+import itertools
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from nmt_neighbors.errors import InputError
+from nmt_neighbors.text import MAX_LINE_CHARACTERS, clean, read_lines
+
+_HEADER_WITHIN = 20
+_SAMPLE = 2000
+_QUOTED_FIELD = re.compile(r'"(?:[^"]|"")*"')
+
+
+def _find_header(path: Path, lines: list[str], names: list[str], delimiters: str) -> tuple[int, str, list[str]]:
+    """Spreadsheets put titles, blank rows or `sep=;` above the header, and change the delimiter."""
+    for number, line in enumerate(lines[:_HEADER_WITHIN]):
+        for delimiter in delimiters:
+            header = [
+                clean(cell).lower() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+            ]
+            if set(names) <= set(header):
+                if twice := [name for name in names if header.count(name) > 1]:
+                    raise InputError(f"{path}, line {number + 1}: two columns are called '{twice[0]}'; rename one")
+                return number, delimiter, header
+    raise InputError(
+        f"{path}: no header with the columns {', '.join(names)} in its first {_HEADER_WITHIN} lines "
+        f"(it starts with {lines[0][:80] if lines else ''!r}); correct `columns`, or add a header"
+    )
+
+
+def _tabs_are_quoted(lines: list[str]) -> bool:
+    """Whether a spreadsheet wrote this TSV. Elsewhere a quotation mark in a TSV is only text."""
+    fields = [field for line in lines for field in line.split("\t") if field]
+    if fields and all(field.startswith('"') for field in lines[0].split("\t")):
+        return True
+    return any('""' in field and _QUOTED_FIELD.fullmatch(field) for field in fields) and not any(
+        '"' in field and not field.startswith('"') and not field.endswith('"') for field in fields
+    )
+
+
+def read_table(source: dict[str, Any], languages: list[str]) -> Iterator[tuple[str, ...]]:
+    path = Path(source["table"])
+    names = [clean(source["columns"][language]).lower() for language in languages]
+    lines = (line.replace("\r", " ") for line in read_lines(path, source["encoding"]))
+    sample = list(itertools.islice(lines, _SAMPLE))
+    above, delimiter, header = _find_header(path, sample, names, source.get("delimiter", "\t,;|"))
+    quoted = source.get("quoted", delimiter != "\t" or _tabs_are_quoted(sample[above:]))
+    csv.field_size_limit(MAX_LINE_CHARACTERS)
+    reader = csv.reader(
+        (line + "\n" for line in itertools.chain(sample[above + 1 :], lines)),
+        delimiter=delimiter,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        skipinitialspace=True,
+        strict=True,
+    )
+    columns = [header.index(name) for name in names]
+    width = max(index for index, cell in enumerate(header) if cell) + 1
+    try:
+        for row in reader:
+            if not any(cell.strip() for cell in row):
+                continue
+            if any(cell.strip() for cell in row[max(width, len(header)) :]) or len(row) <= max(columns):
+                raise csv.Error(f"{len(row)} fields where the header has {width}")
+            yield tuple(row[column] for column in columns)
+    except csv.Error as error:
+        raise InputError(
+            f"{path}, line {above + 1 + reader.line_num}: {error}. Quote the fields that hold {delimiter!r} and "
+            "double the quotation marks inside them, or set `quoted` to say whether fields are quoted"
+        ) from error

@@ -1,0 +1,66 @@
+"""Moses tokenisation, on several cores."""
+
+import collections
+import functools
+import itertools
+from collections.abc import Iterator
+from concurrent.futures import Future, ProcessPoolExecutor
+from typing import Any, NamedTuple
+
+from sacremoses import MosesDetokenizer, MosesTokenizer
+
+from nmt_neighbors.corpus.sources import Row, Source, read_rows
+from nmt_neighbors.text import clean
+
+_CHUNK = 2000
+
+
+class Pair(NamedTuple):
+    """One line in each language."""
+
+    tokenized: Row
+    plain: Row  # cleaned only; empty where the source came tokenised
+
+
+@functools.cache
+def _tokenizer(language: str) -> Any:
+    return MosesTokenizer(language)
+
+
+@functools.cache
+def _detokenizer(language: str) -> Any:
+    return MosesDetokenizer(language)
+
+
+def tokenize(line: str, language: str) -> list[str]:
+    """The words of a cleaned line."""
+    return _tokenizer(language).tokenize(line, escape=False)
+
+
+def detokenize(words: list[str], language: str) -> str:
+    return _detokenizer(language).detokenize(words, unescape=False)
+
+
+def _prepare(rows: list[Row], languages: list[str], tokenized: bool) -> list[Pair]:
+    cleaned = [tuple(map(clean, row)) for row in rows]
+    if tokenized:
+        return [Pair(row, ()) for row in cleaned]
+    return [Pair(tuple(" ".join(words) for words in map(tokenize, row, languages)), row) for row in cleaned]
+
+
+def read_pairs(source: Source, languages: list[str], threads: int = 1) -> Iterator[Pair]:
+    """Stream a source in order, with only a few chunks in memory."""
+    rows = read_rows(source, languages)
+    chunks = iter(lambda: list(itertools.islice(rows, _CHUNK)), [])
+    if threads == 1 or source["tokenized"]:
+        for chunk in chunks:
+            yield from _prepare(chunk, languages, source["tokenized"])
+        return
+    with ProcessPoolExecutor(threads) as pool:
+        waiting: collections.deque[Future[list[Pair]]] = collections.deque()
+        for chunk in chunks:
+            waiting.append(pool.submit(_prepare, chunk, languages, False))
+            if len(waiting) > 2 * threads:
+                yield from waiting.popleft().result()
+        for future in waiting:
+            yield from future.result()

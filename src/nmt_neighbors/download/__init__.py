@@ -1,0 +1,1 @@
+"""Fetching corpora, wordnets and models into the cache."""

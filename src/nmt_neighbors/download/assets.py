@@ -1,0 +1,78 @@
+"""Assets: folders of the cache, each filled once and then marked ready."""
+
+import os
+import re
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from nmt_neighbors import digest
+from nmt_neighbors.download import catalog
+from nmt_neighbors.locations import cache_folder
+
+READY = "ready"
+
+
+@dataclass
+class Cache:
+    """Names the place of everything that is downloaded, and remembers how to fetch what was asked for."""
+
+    settings: dict[str, Any] = field(default_factory=dict)  # the config's `downloads`
+    recipes: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+    @property
+    def folder(self) -> Path:
+        return cache_folder(self.settings.get("cache"))
+
+    def _add(self, name: str, **recipe: Any) -> Path:
+        self.recipes[name] = recipe
+        return self.folder / name
+
+    def asset_of(self, path: str | Path) -> str | None:
+        """The asset that `path` lies in, if any."""
+        return next((name for name in self.recipes if Path(path).is_relative_to(self.folder / name)), None)
+
+    def archive(self, path: str) -> Path:
+        archive = catalog.ARCHIVES[path]
+        checksum = self.settings.get("checksums", {}).get(path, archive.checksum)
+        return self._add(
+            f"{path.split('/')[0]}-{Path(path).stem}-{checksum[:8]}",
+            kind="archive",
+            path=path,
+            checksum=checksum,
+            megabytes=archive.megabytes,
+        )
+
+    def _conda(self, package: catalog.CondaPackage) -> Path:
+        return self._add(re.sub(r"\W*==", "-", package.spec), kind="conda", **vars(package))
+
+    def spacy(self, language: str) -> Path:
+        return self._conda(catalog.SPACY_MODELS[language])
+
+    def nltk(self, member: str) -> Path:
+        """A file or folder of NLTK's data: the user's own, unpacked or still zipped, before a download."""
+        package = "/".join(member.split("/")[:2])
+        for root in _nltk_roots():
+            if (root / member).exists():
+                return root / member
+            if (zipped := root / f"{package}.zip").is_file():
+                inside = member.removeprefix("corpora/")
+                name = f"nltk-own-{zipped.stem}-{digest.of_value([str(zipped), inside])[:8]}"
+                return self._add(name, kind="zip", file=str(zipped), prefix=inside, megabytes=40) / inside
+        return self._conda(catalog.NLTK_DATA) / member
+
+    def stanza(self, language: str) -> Path:
+        return self._add(f"stanza-{language}", kind="stanza", language=language, megabytes=1500)
+
+    def huggingface(self, model: str, revision: str | None) -> Path:
+        name = re.sub(r"[^\w.-]+", "--", f"huggingface/{model}" + (f"/{revision}" if revision else ""))
+        return self._add(name, kind="huggingface", model=model, revision=revision, megabytes=1000)
+
+
+def _nltk_roots() -> list[Path]:
+    """NLTK's own search path, without the second that importing NLTK takes."""
+    roots = [Path(root).expanduser() for root in os.environ.get("NLTK_DATA", "").split(os.pathsep) if root]
+    parents = [Path.home(), sys.prefix, f"{sys.prefix}/share", f"{sys.prefix}/lib"]
+    parents += ["/usr/share", "/usr/local/share", "/usr/lib", "/usr/local/lib"]
+    return [root.absolute() for root in roots] + [Path(str(parent)) / "nltk_data" for parent in parents]
