@@ -1,0 +1,1 @@
+"""The seam with fairseq: importing it, our plugin, and reading checkpoints safely."""

@@ -1,0 +1,81 @@
+"""Import this before anything from fairseq. It makes the makers' 0.12.2 run on Python 3.11 and current torch."""
+
+import argparse
+import collections
+import dataclasses
+import logging
+import os
+import warnings
+from typing import Any
+from unittest import mock
+
+from nmt_neighbors.errors import InputError, import_extra
+from nmt_neighbors.toolkit.install import is_installed
+
+torch = import_extra("torch", "fairseq")
+import_extra("hydra", "fairseq")
+if not is_installed():
+    raise InputError("fairseq is not installed: run `nmt-neighbors setup`")
+
+
+def _import_fairseq() -> None:
+    """fairseq uses config objects as field defaults, which Python 3.11 accepts only if they are hashable."""
+    process = dataclasses._process_class  # type: ignore[attr-defined]
+
+    def process_and_hash(cls: type, *args: Any, **kwargs: Any) -> type:
+        made = process(cls, *args, **kwargs)
+        if made.__module__.startswith("fairseq.") and made.__hash__ is None:
+            made.__hash__ = object.__hash__
+        return made
+
+    logging.getLogger("fairseq").setLevel(logging.WARNING)
+    warnings.filterwarnings("ignore", r"\s*'config' is validated")
+    warnings.filterwarnings("ignore", module=r"fairseq|hydra")
+    warnings.filterwarnings(
+        "ignore", r"Support for mismatched key_padding_mask|`torch.nn.utils.weight_norm|\s*.strict. flag"
+    )
+    with mock.patch.object(dataclasses, "_process_class", process_and_hash):
+        import fairseq  # noqa: F401
+
+
+def _remove_fast_path() -> None:
+    """Encoder layers call a private torch kernel whose signature has changed, and keep spare weights for it."""
+    from fairseq.modules.transformer_layer import TransformerEncoderLayerBase
+
+    build = TransformerEncoderLayerBase.__init__
+
+    def build_plain(layer: Any, *args: Any, **kwargs: Any) -> None:
+        build(layer, *args, **kwargs)
+        layer.can_use_fastpath = False
+        for name, _ in list(layer.named_parameters(recurse=False)):
+            delattr(layer, name)
+
+    TransformerEncoderLayerBase.__init__ = build_plain
+    TransformerEncoderLayerBase._load_from_state_dict = torch.nn.Module._load_from_state_dict
+
+
+def _allow_checkpoint_classes() -> None:
+    """torch goes on refusing every class in a checkpoint, except these, which only hold data."""
+    import numpy as np
+    from fairseq.logging import meters
+
+    os.environ.pop("TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD", None)
+    kinds = [meters.AverageMeter, meters.StopwatchMeter, meters.TimeMeter]
+    scalar = np.float64(0).__reduce__()[0]
+    torch.serialization.add_safe_globals(
+        [
+            argparse.Namespace,
+            collections.defaultdict,
+            np.dtype,
+            *(type(np.dtype(name)) for name in ("float32", "float64", "int32", "int64")),
+            scalar,
+            (scalar, "numpy.core.multiarray.scalar"),
+            *kinds,
+            *((kind, f"fairseq.meters.{kind.__name__}") for kind in kinds),  # where fairseq 0.9 kept them
+        ]
+    )
+
+
+_import_fairseq()
+_remove_fast_path()
+_allow_checkpoint_classes()

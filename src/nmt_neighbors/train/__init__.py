@@ -1,0 +1,1 @@
+"""Training with fairseq, in a store that outlives experiments."""

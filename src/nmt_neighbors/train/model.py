@@ -1,0 +1,85 @@
+"""Getting a finished model out of the store, training only as much as is missing."""
+
+import logging
+import shutil
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from nmt_neighbors import atomic, digest
+from nmt_neighbors.train.store import FORMAT_VERSION, Folder, Goal, Training, model_key
+
+_LOG = logging.getLogger(__name__)
+
+
+def _reach(training: Training, folder: Folder, goal: Goal) -> tuple[int, int] | None:
+    """The goal's outcome, or None if the folder has trained past it and the weights are pruned."""
+    history = folder.history()
+    if goal.outcome(history) is None:
+        if history and goal.max_updates is not None and history[-1]["update"] > goal.max_updates:
+            return None
+        from nmt_neighbors.train.loop import advance  # a finished model needs no fairseq
+
+        advance(training, folder, goal)
+    else:
+        _LOG.info("%s is finished already", folder.path)
+    outcome = goal.outcome(folder.history())
+    return outcome if outcome and folder.keep(outcome[1]) else None
+
+
+def _reach_or_replay(training: Training, folder: Folder, goal: Goal) -> tuple[Folder, int, int]:
+    """A goal that lies behind the folder is trained again in a subfolder, and the longer run stays as it is."""
+    while (outcome := _reach(training, folder, goal)) is None:
+        folder = Folder(folder.path / f"until-{goal.max_updates}-patience-{goal.patience}")
+        _LOG.warning("the stored training has gone past what is asked for; using %s", folder.path)
+    return folder, *outcome
+
+
+def obtain(training: Training, store: Path, codes: Path, lowercase: bool, target: Path) -> None:
+    """Write `target`: the best weights, the kept ones, and all that is needed to use them."""
+    settings = training.system["training"]
+    every, keep = settings["validate_every"], tuple(settings["keep_updates"])
+    goal = Goal(every, settings.get("max_updates"), settings.get("patience"), keep)
+    key = model_key(training)
+    root = store / digest.of_value(key)[:20]
+    root.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(root / "lock")
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        _LOG.warning("another job is training in %s; waiting for it", root)
+        lock.acquire()
+    try:
+        atomic.write_json(root / "key.json", key)
+        folder, stopped, best = _reach_or_replay(training, Folder(root), goal)
+        weights = {"model.pt": folder.kept(best)}
+        for update in sorted(keep, reverse=True):
+            if update > stopped:
+                _LOG.warning("update %d cannot be kept: training stopped at %d", update, stopped)
+                continue
+            holder = folder
+            while not (found := next(root.rglob(holder.kept(update).name), None)):
+                holder = Folder(holder.path / f"until-{update}")
+                _LOG.warning("update %d was not kept at the time; training up to it in %s", update, holder.path)
+                _reach(training, holder, Goal(every, update, None, keep))
+            weights[f"update-{update}.pt"] = found
+        source, target_language = training.direction.split("-")
+        files = weights | {
+            "source.dict": training.data / f"dict.{source}.txt",
+            "target.dict": training.data / f"dict.{target_language}.txt",
+            "bpe.codes": codes,
+        }
+        with atomic.replacing(target, folder=True) as scratch:
+            for name, path in files.items():
+                shutil.copyfile(path, scratch / name)
+            summary = {
+                "format_version": FORMAT_VERSION,
+                "store": str(folder.path),
+                "lowercase": lowercase,
+                "stopped_at": stopped,
+                "best_update": best,
+                "history": [entry for entry in folder.history() if entry["update"] <= stopped],
+            }
+            atomic.write_json(scratch / "training.json", summary)
+    finally:
+        lock.release()

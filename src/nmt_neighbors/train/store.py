@@ -1,0 +1,119 @@
+"""A model's folder in the checkpoint store, and when its training is over.
+
+key.json         what the folder's name is a digest of
+last.pt          weights, optimiser and the validation history: all that resuming needs
+history.json     a copy of that history, to see without torch that a model is finished
+best-<n>.pt      the weights with the lowest validation loss so far
+update-<n>.pt    weights that an experiment asked for or used; never pruned
+"""
+
+import json
+import os
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from nmt_neighbors import atomic, digest
+from nmt_neighbors.errors import InputError
+
+FORMAT_VERSION = 1
+# These say how far or on what a training runs, not what it computes.
+_NOT_IN_KEY = ("max_updates", "patience", "keep_updates", "processes", "precision")
+
+History = list[dict[str, Any]]  # one entry for each validation: update, epoch, train_loss, valid_loss
+
+
+@dataclass(frozen=True)
+class Training:
+    data: Path
+    direction: str
+    seed: int
+    system: dict[str, Any]
+    device: str = "cpu"
+    threads: int = 1
+    save_seconds: float = 900.0  # between checkpoints, besides those at validations; it changes no result
+    heartbeat: Path | None = None  # rewritten at each checkpoint, for whoever decides on resubmitting
+
+
+@dataclass(frozen=True)
+class Goal:
+    validate_every: int
+    max_updates: int | None = None
+    patience: int | None = None
+    keep_updates: tuple[int, ...] = ()
+
+    def outcome(self, history: History) -> tuple[int, int] | None:
+        """The update at which training stops and the best update up to it; None if it has to go on.
+
+        This depends on the history alone, so that patience survives a restart. A validation that was made only
+        because an earlier, lower limit fell there does not count.
+        """
+        best, waited = None, 0
+        for entry in history:
+            update = entry["update"]
+            if self.max_updates is not None and update > self.max_updates:
+                break
+            if update != self.max_updates and (update == 0 or update % self.validate_every):
+                continue
+            if best is None or entry["valid_loss"] < best["valid_loss"]:
+                best, waited = entry, 0
+            else:
+                waited += 1
+            if update == self.max_updates or waited == self.patience:
+                return update, best["update"]
+        return None
+
+
+def model_key(training: Training) -> dict[str, Any]:
+    system = training.system
+    return {
+        "format_version": FORMAT_VERSION,
+        "data": {path.name: digest.of_file(path) for path in sorted(training.data.glob("[!.]*"))},
+        "direction": training.direction,
+        "seed": training.seed,
+        "arch": system["arch"],
+        "model": system["model"],
+        "training": {name: value for name, value in system["training"].items() if name not in _NOT_IN_KEY},
+    }
+
+
+@dataclass(frozen=True)
+class Folder:
+    path: Path
+
+    @property
+    def last(self) -> Path:
+        return self.path / "last.pt"
+
+    def best(self, update: int) -> Path:
+        return self.path / f"best-{update}.pt"
+
+    def kept(self, update: int) -> Path:
+        return self.path / f"update-{update}.pt"
+
+    def history(self) -> History:
+        path = self.path / "history.json"
+        if not path.exists():
+            return []
+        stored = json.loads(path.read_text())
+        if stored["format_version"] > FORMAT_VERSION:
+            raise InputError(f"{path} was written by a newer nmt-neighbors: upgrade to use it")
+        return stored["history"]
+
+    def record(self, history: History) -> None:
+        atomic.write_json(self.path / "history.json", {"format_version": FORMAT_VERSION, "history": history})
+
+    def keep(self, update: int) -> Path | None:
+        """The weights at `update`, from now on safe from pruning; None if they are gone."""
+        if not self.kept(update).exists() and self.best(update).exists():
+            with atomic.replacing(self.kept(update)) as scratch:
+                try:
+                    os.link(self.best(update), scratch)
+                except OSError:
+                    shutil.copyfile(self.best(update), scratch)
+        return self.kept(update) if self.kept(update).exists() else None
+
+    def prune(self, spare: set[int]) -> None:
+        for path in set(self.path.glob("best-*.pt")) - set(map(self.best, spare)):
+            path.unlink()
