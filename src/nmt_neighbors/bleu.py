@@ -1,0 +1,30 @@
+"""Translating a test set and scoring it with sacrebleu."""
+
+from pathlib import Path
+from typing import Any
+
+from sacrebleu.metrics import BLEU, CHRF
+
+from nmt_neighbors import atomic
+from nmt_neighbors.encode.base import Model
+from nmt_neighbors.text import read_lines
+
+
+def score(hypotheses: list[str], references: list[str], language: str, lowercase: bool) -> dict[str, Any]:
+    """A model that writes only lower case is compared in lower case; the signature says so."""
+    tokenizer = {"zh": "zh", "ja": "char", "ko": "char"}.get(language, "13a")  # the last two would need MeCab
+    bleu = BLEU(lowercase=lowercase, tokenize=tokenizer)
+    return {
+        "bleu": bleu.corpus_score(hypotheses, [references]).score,
+        "chrf": CHRF(lowercase=lowercase).corpus_score(hypotheses, [references]).score,
+        "signature": str(bleu.get_signature()),
+    }
+
+
+def translate_and_score(model: Model, source: Path, reference: Path, beam: int, target: Path) -> dict[str, Any]:
+    """A line that is too long for the model gets an empty translation, and is counted."""
+    found = model.translate(list(read_lines(source)), beam)
+    hypotheses = [line or "" for line in found]
+    atomic.write_text(target, "".join(f"{line}\n" for line in hypotheses))
+    scores = score(hypotheses, list(read_lines(reference)), reference.suffix[1:], model.lowercase)
+    return scores | {"too_long": found.count(None)}

@@ -1,0 +1,1 @@
+"""Running encoders over the held-out text and writing bundles."""

@@ -1,0 +1,41 @@
+"""What a model must offer to be analysed and scored."""
+
+from collections.abc import Iterator, Sequence
+from typing import Protocol
+
+import numpy as np
+
+
+class Model(Protocol):
+    depth: int  # the top layer; layer 0 is what the first layer is given
+    max_pieces: int
+    translates: bool
+    lowercase: bool
+    notes: list[str]
+
+    def split(self, word: str) -> list[str]:
+        """The word's pieces: at least one."""
+
+    def knows(self, piece: str) -> bool: ...
+
+    def parts(self, layer: int) -> dict[str, list[int]]:
+        """Column ranges of a layer's states that can be searched on their own."""
+
+    def encode(self, sentences: list[list[str]], layers: list[int]) -> list[list[np.ndarray]]:
+        """For each layer and sentence, [pieces, dimensions]: no row for padding, prefixes or special symbols."""
+
+    def embeddings(self, occurring: set[str]) -> tuple[list[str], np.ndarray]:
+        """Source types and their embeddings, without special symbols."""
+
+    def translate(self, lines: list[str], beam: int) -> list[str | None]:
+        """Plain text to plain text; None for a line that is too long for the model."""
+
+
+def batches(lengths: Sequence[int], max_pieces: int) -> Iterator[list[int]]:
+    """Indices, longest first, in groups that hold at most `max_pieces` when padded. Skips lengths of zero."""
+    order = sorted((index for index, length in enumerate(lengths) if length), key=lambda index: -lengths[index])
+    start = 0
+    while start < len(order):
+        size = max(1, max_pieces // lengths[order[start]])
+        yield order[start : start + size]
+        start += size

@@ -1,0 +1,150 @@
+"""Hugging Face encoder-decoders and encoders."""
+
+import functools
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from nmt_neighbors.encode.base import batches
+from nmt_neighbors.errors import InputError, import_extra
+
+torch = import_extra("torch", "huggingface")
+transformers = import_extra("transformers", "huggingface")
+
+
+def _load(folder: Path) -> tuple[Any, Any]:
+    options = {"local_files_only": True, "trust_remote_code": False}
+    try:
+        config = transformers.AutoConfig.from_pretrained(folder, **options)
+        kind = transformers.AutoModelForSeq2SeqLM if config.is_encoder_decoder else transformers.AutoModel
+        if config.architectures and config.architectures[0].endswith("T5EncoderModel"):
+            kind = transformers.AutoModelForTextEncoding
+        model, report = kind.from_pretrained(folder, dtype=torch.float32, output_loading_info=True, **options)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **options)
+    except (OSError, ValueError) as error:
+        raise InputError(f"{folder} does not hold a model and tokenizer that transformers can load: {error}") from error
+    if missing := sorted(
+        name for name in report["missing_keys"] if "pooler" not in name and "embed_positions" not in name
+    ):
+        raise InputError(
+            f"{folder} lacks {len(missing)} of its model's weights, such as {missing[0]}; they would be random"
+        )
+    return tokenizer, model.eval()
+
+
+class HuggingFaceModel:
+    """Each of our words is split on its own, so that no piece straddles two words."""
+
+    lowercase = False
+
+    def __init__(self, folder: Path, settings: dict[str, Any], direction: str, device: str = "cpu") -> None:
+        self._tokenizer, self._model = _load(folder)
+        self._model.to(device)
+        self._device, self._prefix, self.notes = device, settings.get("prefix", "").strip(), []
+        languages = direction.split("-")
+        has_decoder = hasattr(self._model, "generate") and self._model.config.is_encoder_decoder
+        self.translates = has_decoder and len(languages) == 2
+        self._encoder = self._model.get_encoder() if has_decoder else self._model
+        self._generation: dict[str, Any] = {}
+        if hasattr(self._tokenizer, "src_lang"):
+            codes = [self._language_code(language, settings.get("language_codes", {})) for language in languages]
+            self._tokenizer.src_lang = codes[0]
+            self._generation = self._target_language(codes[-1])
+        elif self.translates and not self._prefix and "t5" in self._model.config.model_type:
+            self.notes.append("It has no `prefix`, so its BLEU is that of a T5 model that was not told to translate.")
+        self._special = set(self._tokenizer.all_special_ids) - {self._tokenizer.unk_token_id}
+        self._before, self._after = self._frame()
+        limits = [self._tokenizer.model_max_length, getattr(self._model.config, "max_position_embeddings", None)]
+        self._limit = min((limit for limit in limits if limit and limit < 100_000), default=1024)
+        self.max_pieces = self._limit - len(self._before) - len(self._after)
+        self.depth = len(self._run([self.split("a")])) - 1
+
+    def _language_code(self, language: str, given: dict[str, str]) -> str:
+        vocabulary = self._tokenizer.get_vocab()
+        special = set(self._tokenizer.all_special_tokens) | set(self._tokenizer.get_added_vocab())
+        known = set(getattr(self._tokenizer, "lang_code_to_id", ())) or {code for code in special if code in vocabulary}
+        wanted = given.get(language, language)
+        found = [code for code in known if wanted in (code, code.split("_")[0])]
+        if len(found) != 1:
+            examples = ", ".join(sorted(code for code in known if code[0] == language[0])[:8])
+            raise InputError(f"the model has no language '{wanted}': set language_codes.{language} ({examples}, ...)")
+        return found[0]
+
+    def _target_language(self, code: str) -> dict[str, int]:
+        known = getattr(self._tokenizer, "lang_code_to_id", {})
+        token = known[code] if code in known else self._tokenizer.convert_tokens_to_ids(code)
+        # The first mBART starts decoding with the language; its successors force it after the start symbol.
+        first_mbart = type(self._tokenizer).__name__ in ("MBartTokenizer", "MBartTokenizerFast")
+        return {"decoder_start_token_id" if first_mbart else "forced_bos_token_id": token}
+
+    def _ids(self, text: str, **options: Any) -> list[int]:
+        return self._tokenizer(text, add_special_tokens=False, verbose=False, **options)["input_ids"]
+
+    def _frame(self) -> tuple[list[int], list[int]]:
+        """What goes before and after a sentence's pieces: special symbols, language tags and the task prefix."""
+        bare, framed = self._ids("a"), self._tokenizer("a")["input_ids"]
+        start = next(start for start in range(len(framed)) if framed[start : start + len(bare)] == bare)
+        return framed[:start] + (self._ids(self._prefix) if self._prefix else []), framed[start + len(bare) :]
+
+    @functools.cached_property
+    def _word_start(self) -> str:
+        """Byte-level BPE marks a word's start only if it is given the space."""
+        return " " if self._ids("a") + self._ids("a") != self._ids("a a") else ""
+
+    def split(self, word: str) -> list[str]:
+        ids = self._ids(self._word_start + word, split_special_tokens=True)
+        if len(word) > 1 and self._special.intersection(ids):  # a literal </s> must not end the sentence
+            ids = [piece for character in word for piece in self._ids(character)]
+        return self._tokenizer.convert_ids_to_tokens(ids or [self._tokenizer.unk_token_id])
+
+    def knows(self, piece: str) -> bool:
+        return piece != self._tokenizer.unk_token
+
+    def parts(self, layer: int) -> dict[str, list[int]]:
+        return {}
+
+    def _pad(self, rows: list[list[int]]) -> dict[str, Any]:
+        width = max(map(len, rows))
+        ids = [row + [self._tokenizer.pad_token_id or 0] * (width - len(row)) for row in rows]
+        mask = [[1] * len(row) + [0] * (width - len(row)) for row in rows]
+        return {"input_ids": torch.tensor(ids).to(self._device), "attention_mask": torch.tensor(mask).to(self._device)}
+
+    def _run(self, sentences: list[list[str]]) -> list[Any]:
+        rows = [self._before + self._tokenizer.convert_tokens_to_ids(pieces) + self._after for pieces in sentences]
+        with torch.no_grad():
+            out = self._encoder(**self._pad(rows), output_hidden_states=True)
+        return [*out.hidden_states[:-1], out.last_hidden_state]
+
+    def encode(self, sentences: list[list[str]], layers: list[int]) -> list[list[np.ndarray]]:
+        states, start = self._run(sentences), len(self._before)
+        return [
+            [
+                row[start : start + len(pieces)]
+                for row, pieces in zip(states[layer].cpu().numpy(), sentences, strict=True)
+            ]
+            for layer in layers
+        ]
+
+    def embeddings(self, occurring: set[str]) -> tuple[list[str], np.ndarray]:
+        types = sorted(occurring - set(self._tokenizer.all_special_tokens))
+        weights = self._model.get_input_embeddings().weight.detach().cpu().numpy()
+        return types, weights[self._tokenizer.convert_tokens_to_ids(types)]
+
+    def translate(self, lines: list[str], beam: int) -> list[str | None]:
+        rows = [self._tokenizer(f"{self._prefix} {line}".strip(), verbose=False)["input_ids"] for line in lines]
+        results: list[str | None] = [None if line else "" for line in lines]
+        lengths = [len(row) if line and len(row) <= self._limit else 0 for row, line in zip(rows, lines, strict=True)]
+        for batch in batches(lengths, 2000 // beam):
+            with torch.no_grad():
+                found = self._model.generate(
+                    **self._pad([rows[index] for index in batch]),
+                    **self._generation,
+                    num_beams=beam,
+                    do_sample=False,
+                    max_length=min(self._limit, 3 * lengths[batch[0]] + 20),
+                    max_new_tokens=None,
+                )
+            for index, text in zip(batch, self._tokenizer.batch_decode(found, skip_special_tokens=True), strict=True):
+                results[index] = " ".join(text.split())
+        return results
