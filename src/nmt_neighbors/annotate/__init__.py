@@ -1,0 +1,1 @@
+"""Lemmas, universal tags and one constituency tree for each sentence."""

@@ -1,0 +1,48 @@
+"""Which lexicon a setting means, and which files it needs. Cheap enough to call while planning."""
+
+import re
+from pathlib import Path
+
+from nmt_neighbors.download import catalog
+from nmt_neighbors.download.assets import Cache
+from nmt_neighbors.errors import InputError
+from nmt_neighbors.text import open_bytes
+
+_BUILT_IN = {"wordnet": "en", "open-german": "de"}
+STAND_IN = (
+    "German uses the open Wiktionary lemmas on Princeton WordNet's synsets (Extended Open Multilingual Wordnet, "
+    "CC BY-SA) as a stand-in for GermaNet. It is far smaller, so its coverage is not comparable with the paper's. "
+    "With a GermaNet licence, set lexicons.de to the folder of its XML files."
+)
+
+
+def choose(setting: str | None, language: str, cache: Cache) -> dict[str, str] | None:
+    """The lexicon's `kind` and `path`, and for lemmas on Princeton's synsets also `princeton`."""
+    setting = setting or next((name for name, own in _BUILT_IN.items() if own == language), "none")
+    if setting == "none":
+        return None
+    if _BUILT_IN.get(setting, language) != language:
+        raise InputError(f"the lexicon '{setting}' is for {_BUILT_IN[setting]}, not {language}")
+    if setting == "wordnet":
+        return {"kind": "princeton", "path": str(cache.nltk(catalog.NLTK_WORDNET))}
+    path = cache.nltk(catalog.NLTK_GERMAN_LEMMAS) if setting == "open-german" else Path(setting).expanduser()
+    kind = setting if setting == "open-german" else _kind(path)
+    borrowed = {"princeton": str(cache.nltk(catalog.NLTK_WORDNET))} if kind in ("open-german", "omw") else {}
+    return {"kind": kind, "path": str(path), **borrowed}
+
+
+def _kind(path: Path) -> str:
+    if (path / "gn_relations.xml").is_file():
+        return "germanet"
+    if (path / "data.noun").is_file():
+        return "princeton"
+    if path.is_dir():
+        raise InputError(f"the lexicon folder {path} holds neither GermaNet's gn_relations.xml nor WordNet's data.noun")
+    if not path.exists():
+        raise InputError(f"the lexicon {path} does not exist; give a path, wordnet, open-german or none")
+    with open_bytes(path) as stream:
+        return (
+            "omw"
+            if re.search(rb"(?m)^(\xef\xbb\xbf)?\d{8}-[nvars]\t", stream.read(1 << 16).replace(b"\0", b""))
+            else "lmf"
+        )
