@@ -1,0 +1,1 @@
+"""What queries share with their neighbours. docs/method.md defines every number."""

@@ -1,0 +1,90 @@
+"""What the metrics know about each token, as integer arrays."""
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from nmt_neighbors.bundle import Bundle
+from nmt_neighbors.lexicon.base import key_of
+from nmt_neighbors.metrics import subtrees
+from nmt_neighbors.search import flat
+
+POS_ROWS = {"NOUN": ("NOUN", "PROPN"), "VERB": ("VERB", "AUX"), "ADJ": ("ADJ",), "ADV": ("ADV",)}
+
+
+class PairSet:
+    """A set of pairs of numbers below 2**31, asked about many pairs at once."""
+
+    def __init__(self, left: np.ndarray, right: np.ndarray) -> None:
+        self._codes = pd.Index(self._code(left, right)).unique()
+
+    @staticmethod
+    def _code(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        return (left.astype(np.int64) << 32) + right
+
+    def holds(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        return self._codes.get_indexer(self._code(left, right)) >= 0
+
+
+class Context:
+    """Depends on the tokens, embeddings and annotations, not on the states: one serves every layer and part."""
+
+    def __init__(self, bundle: Bundle, relations: pd.DataFrame | None, k: int) -> None:
+        self.bundle, self.relations, self.k = bundle, relations, k
+        self.tokens = bundle.tokens
+        self.types = pd.factorize(self.tokens["token"])[0]
+        self.sentence = self.tokens["sentence"].to_numpy()
+        rows = np.arange(len(self.tokens))
+        self.position = rows - np.searchsorted(self.sentence, self.sentence) + 1
+        self.position_from_end = np.searchsorted(self.sentence, self.sentence, "right") - rows
+
+    @cached_property
+    def pos_rows(self) -> dict[str, np.ndarray]:
+        rows = {"ALL": np.ones(len(self.tokens), bool)}
+        if "upos" in self.tokens:
+            rows |= {name: self.tokens["upos"].isin(tags).to_numpy() for name, tags in POS_ROWS.items()}
+        return rows
+
+    @cached_property
+    def vocab_row(self) -> np.ndarray:
+        """By token; -1 if its type has no embedding."""
+        return pd.Index(self.bundle.vocab).get_indexer(self.tokens["token"])
+
+    @cached_property
+    def embedding_neighbors(self) -> PairSet:
+        embeddings = self.bundle.embeddings
+        assert embeddings is not None
+        wanted = np.unique(self.vocab_row[self.vocab_row >= 0])
+        nearest = flat.search(embeddings, np.arange(len(embeddings)), wanted, self.k)["all"]
+        return PairSet(nearest["query"].to_numpy(), nearest["neighbor"].to_numpy())
+
+    @cached_property
+    def _keys(self) -> tuple[np.ndarray, pd.Index]:
+        words = self.tokens["word"]
+        lemmas = self.tokens["lemma"].fillna(words) if "lemma" in self.tokens else words
+        codes, spellings = pd.factorize(pd.concat([words, lemmas]))
+        numbers, names = pd.factorize(pd.Index(list(map(key_of, spellings))))
+        return numbers[codes].reshape(2, -1), names
+
+    @property
+    def keys(self) -> np.ndarray:
+        """[2, tokens]: the lower-cased word and lemma."""
+        return self._keys[0]
+
+    @cached_property
+    def related(self) -> PairSet:
+        assert self.relations is not None
+        left, right = (self._keys[1].get_indexer(self.relations[column]) for column in ("key", "related"))
+        occurs = (left >= 0) & (right >= 0)
+        return PairSet(left[occurs], right[occurs])
+
+    @cached_property
+    def subtrees(self) -> subtrees.Subtrees:
+        return subtrees.intern(self.bundle.trees or [])
+
+    @cached_property
+    def parsed_word(self) -> np.ndarray:
+        """By token: its word's place in `subtrees`; -1 if the sentence has no tree."""
+        first = self.subtrees.first_word[self.sentence]
+        return np.where(first >= 0, first + self.tokens["word_index"].to_numpy(), -1)

@@ -1,0 +1,1 @@
+"""Cosine nearest neighbours, in both views."""

@@ -1,0 +1,64 @@
+"""Exact search with FAISS's flat index."""
+
+import logging
+from typing import Any
+
+import faiss
+import numpy as np
+import pandas as pd
+
+from nmt_neighbors.search.problem import BLOCK, VIEWS, contenders, in_order, rank, unit
+
+_LOG = logging.getLogger(__name__)
+_MARGIN = 4e-6  # several times the rounding error of a float32 product of unit vectors
+_SPARE = 8
+_GPU_MAX_FETCH = 2048
+
+
+class _Index:
+    def __init__(self, states: np.ndarray, rows: np.ndarray, device: str) -> None:
+        self.rows = rows
+        self._cpu = faiss.IndexFlatIP(states.shape[1])
+        self._cpu.codes.resize(len(rows) * self._cpu.code_size)  # claim the memory once; add() would double it
+        self._cpu.codes.resize(0)
+        for start in range(0, len(rows), BLOCK):
+            self._cpu.add(unit(states[rows[start : start + BLOCK]]).astype(np.float32))
+        self._gpu: Any = faiss.index_cpu_to_all_gpus(self._cpu) if device == "cuda" else None
+
+    def search(self, vectors: np.ndarray, fetch: int) -> tuple[np.ndarray, np.ndarray]:
+        index = self._gpu if self._gpu is not None and fetch <= _GPU_MAX_FETCH else self._cpu
+        scores, found = index.search(unit(vectors).astype(np.float32), min(fetch, len(self.rows)))
+        return scores, self.rows[found]
+
+
+def _shortlist(scores: np.ndarray, allowed: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+    """Mark the fetched rows that may be among the best k, and the queries for which more may lie unfetched."""
+    kth = np.where(allowed & (allowed.cumsum(1, dtype=np.int32) == k), scores, -np.inf).max(1)
+    return allowed & (scores >= kth[:, None] - _MARGIN), scores[:, -1] >= kth - _MARGIN
+
+
+def search(
+    states: np.ndarray, types: np.ndarray, queries: np.ndarray, k: int, device: str = "cpu"
+) -> dict[str, pd.DataFrame]:
+    """Both views' lists. A query fetches k more rows than its type has, and again more while ties reach the end."""
+    index = _Index(states, contenders(states, types, k), device)
+    own = np.bincount(types[index.rows], minlength=types.max() + 1)[types]
+    found = {view: [rank(states, queries[:0], queries[:0], k)] for view in VIEWS}
+    queries = queries[np.argsort(own[queries], kind="stable")]
+    for start in range(0, len(queries), 2048):
+        waiting = queries[start : start + 2048]
+        fetch = k + _SPARE + int(own[waiting].max())
+        while len(waiting):
+            unsure = []
+            for batch in np.array_split(waiting, min(len(waiting), 1 + len(waiting) * fetch // 8_000_000)):
+                scores, rows = index.search(states[batch], fetch)
+                allowed = {"all": rows != batch[:, None], "other": types[rows] != types[batch, None]}
+                lists = {view: _shortlist(scores, allowed[view], k) for view in VIEWS}
+                again = (lists["all"][1] | lists["other"][1]) & (fetch < len(index.rows))
+                for view, (chosen, _) in lists.items():
+                    which, place = np.nonzero(chosen & ~again[:, None])
+                    found[view].append(rank(states, batch[which], rows[which, place], k))
+                unsure.append(batch[again])
+            waiting, fetch = np.concatenate(unsure), 4 * fetch
+        _LOG.info("searched %d of %d queries", min(start + 2048, len(queries)), len(queries))
+    return {view: in_order(frames) for view, frames in found.items()}

@@ -1,0 +1,76 @@
+"""What is searched, and the final ranking that every engine shares."""
+
+import hashlib
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from nmt_neighbors.errors import InputError
+
+VIEWS = ("all", "other")
+BLOCK = 8192
+
+
+@dataclass(frozen=True)
+class Settings:
+    k: int = 10
+    min_count: int = 10
+    max_count: int = 2000
+
+    def __post_init__(self) -> None:
+        if self.k < 1 or not 1 <= self.min_count <= self.max_count:
+            raise InputError(f"k must be at least 1, and min_count from 1 to max_count, not {self}")
+
+    def queries(self, types: np.ndarray) -> np.ndarray:
+        counts = np.bincount(types)[types]
+        found = np.flatnonzero((counts >= self.min_count) & (counts <= self.max_count))
+        if not len(found):
+            raise InputError(
+                f"no token occurs from {self.min_count} to {self.max_count} times (counts run from {counts.min()} "
+                f"to {counts.max()}), so there are no queries: use more text, or change min_count and max_count"
+            )
+        return found
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    """Rows of length 1, in float64."""
+    wide = np.asarray(vectors, np.float64)
+    return wide / np.sqrt(np.einsum("...d,...d->...", wide, wide))[..., None]
+
+
+def contenders(states: np.ndarray, types: np.ndarray, k: int) -> np.ndarray:
+    """The rows that can be in a list: of identical states of one type, only the first k + 1.
+
+    At the embedding layer, or with repeated sentences, this removes ties that would otherwise be unbounded.
+    """
+    seen: Counter[bytes] = Counter()
+    keep = np.ones(len(states), bool)
+    for start in range(0, len(states), BLOCK):
+        for row, state in enumerate(np.ascontiguousarray(states[start : start + BLOCK]), start):
+            key = hashlib.md5(state, usedforsecurity=False).digest() + types[row].tobytes()
+            seen[key] += 1
+            keep[row] = seen[key] <= k + 1
+    return np.flatnonzero(keep)
+
+
+def rank(states: np.ndarray, query: np.ndarray, neighbor: np.ndarray, k: int) -> pd.DataFrame:
+    """Each query's best k among the given pairs: by cosine, computed in float64 and rounded to float32, then by row.
+
+    The rounding makes a tie a tie whichever engine, shard or thread proposed the pair.
+    """
+    cosine = np.empty(len(query), np.float32)
+    for start in range(0, len(query), 512):
+        pairs = slice(start, start + 512)
+        distinct, which = np.unique(query[pairs], return_inverse=True)
+        cosine[pairs] = np.einsum("pd,pd->p", unit(states[distinct])[which], unit(states[neighbor[pairs]]))
+    order = np.lexsort((neighbor, -cosine, query))
+    query, neighbor, cosine = query[order], neighbor[order], cosine[order]
+    ranks = np.arange(len(query)) - np.searchsorted(query, query)
+    frame = pd.DataFrame({"query": query, "rank": ranks, "neighbor": neighbor, "cosine": cosine})
+    return frame[ranks < k].astype({"query": np.int64, "rank": np.int32, "neighbor": np.int64})
+
+
+def in_order(frames: list[pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat(frames).sort_values(["query", "rank"], ignore_index=True)
