@@ -1,0 +1,107 @@
+"""Figures 3 to 6, by position, and the training curves."""
+
+from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from nmt_neighbors.report.study import RUN, Study
+
+ENOUGH_QUERIES = 30
+STYLES = [("#0b5394", "o"), ("#e08214", "s")]  # they differ in lightness and marker too
+_NAMES = {"embedding": "embedding", "wordnet": "WordNet"}
+
+
+def grid(rows: int, columns: int, height: float = 2.6, **options: Any) -> tuple[Figure, Any]:
+    figure = Figure(figsize=(10, height * rows + 0.4), layout="constrained")
+    return figure, figure.subplots(rows, columns, squeeze=False, **options)
+
+
+def _draw(axes: Any, rows: pd.DataFrame, label: str, style: int, scale: float, group: str = "position") -> None:
+    """The plain mean, and behind it the paper's curve. Positions with few queries are noise, unless all are so."""
+    plain = rows[rows["group"] == group].sort_values("value")
+    if (plain["n"] >= ENOUGH_QUERIES).sum() > 2:
+        plain = plain[plain["n"] >= ENOUGH_QUERIES]
+    colour, marker = STYLES[style]
+    if len(plain):
+        axes.plot(plain["value"], plain["mean"] * scale, color=colour, marker=marker, markersize=3, label=label)
+    if len(plain) and group == "position":
+        theirs = rows[(rows["group"] == "position_per_sentence") & rows["value"].isin(plain["value"])].sort_values(
+            "value"
+        )
+        dashes = ("--", ":")[style]
+        axes.plot(theirs["value"], theirs["mean"] * scale, dashes, color=colour, label=f"{label}, paper's formula")
+    axes.set_xlabel("position from the sentence's " + ("start" if group == "position" else "end"))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+
+
+def _finish(figure: Figure) -> Figure:
+    entries: dict[str, Any] = {}
+    for axes in figure.axes:
+        axes.set_ylim(bottom=0)
+        axes.grid(alpha=0.25)
+        entries |= {label: handle for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)}
+    above: Any = "outside upper center"
+    figure.legend(list(entries.values()), list(entries), loc=above, ncols=4, frameon=False)
+    return figure
+
+
+def coverage(study: Study, recurrent: bool) -> Figure | None:
+    has_halves = set(study.select(part="forward")["system"])
+    rows = study.select(part="full", metric=list(_NAMES))
+    runs = [(key, some) for key, some in rows.groupby(RUN, sort=False) if (key[1] in has_halves) == recurrent]
+    if not runs:
+        return None
+    figure, panels = grid(len(runs), 2)
+    for row, ((direction, system), some) in zip(panels, runs, strict=True):
+        for axes, view in zip(row, ("all", "other"), strict=True):
+            for style, (metric, name) in enumerate(_NAMES.items()):
+                _draw(axes, some[(some["view"] == view) & (some["metric"] == metric)], name, style, 100)
+            axes.set(title=f"{system}, {direction}, view {view}", ylabel="coverage (%)")
+    return _finish(figure)
+
+
+def concentration(study: Study) -> Figure:
+    runs = list(study.select(part="full", metric="concentration").groupby(RUN, sort=False))
+    figure, panels = grid(len(runs), 2, 2.3)
+    for row, ((direction, system), some) in zip(panels, runs, strict=True):
+        for axes, group in zip(row, ("position", "position_from_end"), strict=True):
+            for style, view in enumerate(("all", "other")):
+                _draw(axes, some[some["view"] == view], f"view {view}", style, 1, group)
+            axes.set(title=f"{system}, {direction}", ylabel="mean (1 − cosine)²")
+        row[1].invert_xaxis()
+    return _finish(figure)
+
+
+def halves(study: Study) -> Figure | None:
+    rows = study.select(part=["forward", "backward"], metric=list(_NAMES))
+    if not len(rows):
+        return None
+    runs, metrics = list(rows.groupby([*RUN, "view"], sort=False)), rows["metric"].unique()
+    figure, panels = grid(len(runs), len(metrics), 2.3)
+    for row, ((direction, system, view), some) in zip(panels, runs, strict=True):
+        for axes, metric in zip(row, metrics, strict=True):
+            for style, part in enumerate(("forward", "backward")):
+                _draw(axes, some[(some["part"] == part) & (some["metric"] == metric)], part, style, 100)
+            axes.set(title=f"{_NAMES[metric]}: {system}, {direction}, view {view}", ylabel="coverage (%)")
+    return _finish(figure)
+
+
+def training(study: Study) -> Figure | None:
+    if not study.trainings:
+        return None
+    figure, panels = grid((len(study.trainings) + 1) // 2, 2, 2.3)
+    for axes, ((system, direction, seed), summary) in zip(panels.flat, study.trainings.items(), strict=False):
+        history = pd.DataFrame(summary["history"])
+        for (colour, marker), (column, name) in zip(
+            STYLES, (("train_loss", "training"), ("valid_loss", "validation")), strict=True
+        ):
+            axes.plot(
+                history["update"], history[column].astype(float), color=colour, marker=marker, markersize=3, label=name
+            )
+        axes.axvline(summary["best_update"], color="grey", linestyle=":", label="analysed checkpoint")
+        axes.set(title=f"{system}, {direction}, seed {seed}", xlabel="update", ylabel="loss (nats a piece)")
+    for axes in panels.flat[len(study.trainings) :]:
+        axes.remove()
+    return _finish(figure)

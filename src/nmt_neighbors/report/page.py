@@ -1,0 +1,102 @@
+"""Writing report.html, with its tables as TSV and its figures as PDF and PNG."""
+
+import base64
+import warnings
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import matplotlib
+import pandas as pd
+import yaml
+
+from nmt_neighbors import atomic, formats
+from nmt_neighbors.report.contents import ITEMS, Item
+from nmt_neighbors.report.study import Study
+
+_PACKAGES = (
+    "nmt-neighbors snakemake torch fairseq transformers faiss-cpu faiss-gpu numpy pandas nltk spacy stanza "
+    "germanetpy sacrebleu sacremoses subword-nmt"
+)
+_STYLE: Any = {"text.parse_math": False, "font.size": 9, "axes.titlesize": 9.5, "pdf.fonttype": 42}
+_TINY_PAIRS, _TINY_WIDTH = 500_000, 256
+
+
+def _cells(frame: pd.DataFrame, decimals: int = 1) -> dict[str, Any]:
+    def text(value: Any) -> str:
+        return "" if pd.isna(value) else f"{value:.{decimals}f}" if isinstance(value, float) else str(value)
+
+    rows = [list(map(text, row)) for row in frame.astype(object).itertuples(index=False)]
+    return {
+        "header": list(frame.columns),
+        "numeric": [pd.api.types.is_numeric_dtype(kind) for kind in frame.dtypes],
+        "rows": [(row, index > 0 and row[:2] != rows[index - 1][:2]) for index, row in enumerate(rows)],
+    }
+
+
+def _render(item: Item, study: Study, tables: Path, figures: Path) -> dict[str, Any]:
+    made = item.make(study)
+    table, pdf, png = tables / f"{item.file}.tsv", figures / f"{item.file}.pdf", figures / f"{item.file}.png"
+    if made is None or (isinstance(made, pd.DataFrame) and made.empty):
+        for stale in (table, pdf, png):
+            stale.unlink(missing_ok=True)
+        return {}
+    if isinstance(made, pd.DataFrame):
+        formats.write_tsv(table, made)
+        return {"table": _cells(made, item.decimals)}
+    for path in (pdf, png):
+        with atomic.replacing(path) as scratch:
+            made.savefig(scratch, dpi=130)
+    return {"image": base64.b64encode(png.read_bytes()).decode()}
+
+
+def _tiny(study: Study) -> str | None:
+    if not study.trainings or study.counts is None:
+        return None
+    pairs = int(study.counts.query("set == 'train' and step == 'kept'")["pairs"].sum())
+    width = min(study.config["systems"][system]["model"]["embed_dim"] for system, *_ in study.trainings)
+    if pairs >= _TINY_PAIRS and width >= _TINY_WIDTH:
+        return None
+    return (
+        f"The models trained here are tiny: {pairs:,} sentence pairs and embeddings of {width} dimensions, against the "
+        "paper's 4.4 million and 512. They show the method at work, and neither confirm nor refute the paper."
+    )
+
+
+def _provenance(study: Study) -> dict[str, pd.DataFrame]:
+    versions = [
+        (name, found.version) for name in _PACKAGES.split() for found in list(metadata.distributions(name=name))[:1]
+    ]
+    signatures = study.metrics[["direction", "system", "signature"]].drop_duplicates()
+    return {
+        "Signatures": signatures,
+        "Sentence pairs: read, dropped by each filter, drawn and kept": pd.DataFrame()
+        if study.counts is None
+        else study.counts[study.counts["pairs"] > 0],
+        "Data checksums": pd.DataFrame(study.checksums.items(), columns=["input", "checksum"]),
+        "Package versions": pd.DataFrame(versions, columns=["package", "version"]),
+        "Time and memory of each job's last successful attempt": pd.DataFrame(study.usage),
+    }
+
+
+def write(study: Study, folder: Path) -> None:
+    """The folders `tables` and `figures` may hold the user's own files, so only ours are replaced or removed."""
+    tables, figures = folder / "tables", folder / "figures"
+    for place in (tables, figures):
+        place.mkdir(parents=True, exist_ok=True)
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        items = [item._asdict() | _render(item, study, tables, figures) for item in ITEMS]
+        if study.counts is not None:
+            formats.write_tsv(tables / "filters.tsv", study.counts)
+    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
+    page = environment.from_string(Path(__file__).with_suffix(".html.j2").read_text(encoding="utf-8")).render(
+        study=study,
+        tiny=_tiny(study),
+        seeds=study.metrics["seed"].nunique(),
+        items=items,
+        provenance={title: _cells(frame) for title, frame in _provenance(study).items() if len(frame)},
+        config=yaml.safe_dump(study.config, sort_keys=False, allow_unicode=True),
+    )
+    atomic.write_text(folder / "report.html", page)

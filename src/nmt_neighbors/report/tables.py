@@ -1,0 +1,114 @@
+"""The report's tables. Each is empty if nothing that it shows was computed."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from nmt_neighbors.download.catalog import CORPORA
+from nmt_neighbors.report import paper
+from nmt_neighbors.report.study import RUN, Study
+
+_VIEWS = ("all", "other")
+
+
+def _runs(rows: pd.DataFrame) -> Iterator[tuple[str, str, pd.DataFrame]]:
+    for direction, of_direction in rows.groupby("direction", sort=False):
+        for system, of_system in of_direction.groupby("system", sort=False):
+            yield direction, system, of_system
+
+
+def _get(rows: pd.DataFrame, column: str, scale: float = 1, **wanted: str) -> Any:
+    for name, value in wanted.items():
+        rows = rows[rows[name] == value]
+    return rows[column].iloc[0] * scale if len(rows) else None
+
+
+def _frame(rows: list[dict[str, Any]]) -> pd.DataFrame:
+    frame = pd.DataFrame(rows).dropna(axis=1, how="all")
+    return frame.astype({name: "Int64" for name in frame if name in ("queries", "layer") or name.startswith("paper")})
+
+
+def bleu(study: Study) -> pd.DataFrame:
+    scored = pd.DataFrame(
+        [row for row in study.translations if "bleu" in row], columns=[*RUN, "test_set", "bleu", "chrf"]
+    )
+    rows = []
+    for direction, system, scores in _runs(scored):
+        published = dict(zip(paper.TEST_SETS, paper.BLEU.get((study.arch(system) or "", direction), ()), strict=False))
+        base = {"direction": direction, "system": system}
+        for name, seeds in scores.groupby("test_set", sort=False):
+            source = study.config["corpus"]["test"][name]
+            theirs = published.pop(source, None) if isinstance(source, str) and source in CORPORA else None
+            ours = {"BLEU": seeds["bleu"].mean(), "chrF": seeds["chrf"].mean()}
+            rows.append(base | {"test set": name, **ours, "BLEU in the paper": theirs})
+        rows += [base | {"test set": name, "BLEU in the paper": value} for name, value in published.items()]
+    return _frame(rows)
+
+
+def coverage(study: Study, metric: str) -> pd.DataFrame:
+    rows = []
+    for direction, system, ours in _runs(study.select(part="full", group="all", metric=metric)):
+        published = paper.COVERAGE[metric].get((study.arch(system) or "", direction), [(None, None)] * len(paper.POS))
+        for pos, (percent, variance) in zip(paper.POS, published, strict=True):
+            if (queries := _get(ours, "n", pos=pos)) is None:
+                continue
+            row = {"direction": direction, "system": system, "POS": pos, "queries": queries}
+            for view in _VIEWS:
+                row[f"{view}: %"] = _get(ours, "mean", 100, pos=pos, view=view)
+                row[f"{view}: σ²"] = _get(ours, "variance", 100, pos=pos, view=view)
+            rows.append(row | {"paper: %": percent, "paper: σ²": variance})
+    return _frame(rows)
+
+
+def parseval(study: Study) -> pd.DataFrame:
+    names = dict(
+        zip(paper.PARSEVAL_METRICS, ("precision", "recall", "matched", "crossing", "tag accuracy"), strict=True)
+    )
+    shown = names | {"same_length": "same length", "same_subtree": "same phrase"}
+    rows = []
+    for direction, system, ours in _runs(study.select(part="full", group="all", pos="ALL", metric=list(shown))):
+        base = {"direction": direction, "system": system}
+        for view in _VIEWS:
+            values = {name: _get(ours, "mean", metric=metric, view=view) for metric, name in shown.items()}
+            rows.append(base | {"view": view, "queries": _get(ours, "n", view=view)} | values)
+        if published := paper.PARSEVAL.get((study.arch(system) or "", direction)):
+            rows.append(base | {"view": "paper"} | dict(zip(names.values(), published, strict=True)))
+    return _frame(rows)
+
+
+def halves(study: Study) -> pd.DataFrame:
+    rows = []
+    chosen = study.select(group="all", metric=["embedding", "wordnet"], part=["forward", "backward"])
+    for direction, system, ours in _runs(chosen):
+        comparable = (study.arch(system), direction) == ("lstm", "en-de")
+        for view in [*_VIEWS, *(["paper"] if comparable else [])]:
+            for index, pos in enumerate(paper.POS):
+                values = {
+                    f"{metric}: {part} %": float(published[index])
+                    if view == "paper"
+                    else _get(ours, "mean", 100, metric=metric, part=part, pos=pos, view=view)
+                    for (metric, part), published in paper.HALVES.items()
+                }
+                if any(value is not None for value in values.values()):
+                    rows.append({"direction": direction, "system": system, "view": view, "POS": pos} | values)
+    return _frame(rows)
+
+
+def overview(study: Study) -> pd.DataFrame:
+    """Every analysed layer, with the metrics that explain the others."""
+    shown = {
+        "same_token": "same token %",
+        "embedding": "embedding %",
+        "wordnet": "wordnet %",
+        "wordnet_same_lemma": "of it same lemma %",
+        "wordnet_related": "of it related %",
+        "in_lexicon": "in lexicon %",
+        "parseval_precision": "PARSEVAL precision %",
+    }
+    rows = []
+    for direction, system, ours in _runs(study.averaged.query("part == 'full' and group == 'all' and pos == 'ALL'")):
+        for (layer, view), some in ours.groupby(["layer", "view"]):
+            row = {"direction": direction, "system": system, "layer": layer if layer >= 0 else None, "view": view}
+            rows.append(row | {name: _get(some, "mean", 100, metric=metric) for metric, name in shown.items()})
+    return _frame(rows)
