@@ -1,0 +1,52 @@
+"""Nearest neighbours of translation encoders' states. See README.md; config.yaml is the demo."""
+
+import re
+import sys
+
+from nmt_neighbors.errors import InputError
+from nmt_neighbors.workflow.bridge import COMMAND, Bridge
+from nmt_neighbors.workflow.experiment import BROUGHT, STORE, Stage
+
+try:
+    plan = Bridge(workflow, config)
+except InputError as error:
+    sys.exit(f"Error: {error}")
+
+experiment = plan.experiment
+settings = experiment.config
+OUT = experiment.folder
+RUN = "{system}/{direction}/{seed}"
+
+
+report: "rules/captions/workflow.rst"
+
+
+wildcard_constraints:
+    **dict.fromkeys(("system", "direction", "seed", "language", "test", "asset"), "[^/]+"),
+    shard=r"\d+",
+
+
+onstart:
+    try:
+        plan.start()
+    except InputError as error:
+        sys.exit(f"Error: {error}")
+
+
+rule all:
+    default_target: True
+    input:
+        f"{OUT}/report.html",
+        f"{OUT}/metrics.tsv",
+        f"{OUT}/bleu.tsv",
+    localrule: True
+
+
+include: "rules/download.smk"
+include: "rules/corpus.smk"
+include: "rules/subwords.smk"
+include: "rules/train.smk"
+include: "rules/encode.smk"
+include: "rules/annotate.smk"
+include: "rules/analyze.smk"
+include: "rules/report.smk"

@@ -1,0 +1,74 @@
+"""The Python interface: arrays in, pandas frames out."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from nmt_neighbors import bundle as bundles
+from nmt_neighbors import standalone
+from nmt_neighbors import trees as bracketed
+from nmt_neighbors.errors import InputError
+from nmt_neighbors.search import lists
+from nmt_neighbors.search.problem import Settings
+
+_NAMES = {name: f"`{name}`" for name in ("states", "tokens", "embeddings", "vocab")} | {"meta": "`parts`"}
+
+
+def neighbors(
+    states: ArrayLike, tokens: Sequence[str] | pd.DataFrame, *, k: int = 10, min_count: int = 10, max_count: int = 2000
+) -> pd.DataFrame:
+    """The exact neighbours of every query, as rows of `view query rank neighbor cosine`.
+
+    `tokens` gives the type of each row of `states`: a list of strings, or a frame with a `token` column.
+    """
+    if isinstance(tokens, pd.DataFrame) and "token" not in tokens:
+        raise InputError("`tokens` lacks the column token")
+    types = pd.Series(list(tokens["token"] if isinstance(tokens, pd.DataFrame) else tokens))
+    if types.isna().any():
+        raise InputError(f"`tokens`, row {types.isna().argmax()} (from 0) is missing; give a string for each state")
+    bundle = bundles.Bundle(np.asarray(states), types.to_frame("token"))
+    bundles.check(bundle, _NAMES)
+    found = lists.find(bundle, Settings(k, min_count, max_count))
+    frames = [frame.assign(view=view)[["view", *frame.columns]] for (_, view), frame in found.items()]
+    return pd.concat(frames, ignore_index=True)
+
+
+def analyze(
+    states: ArrayLike,
+    tokens: pd.DataFrame,
+    *,
+    lang: str,
+    embeddings: ArrayLike | None = None,
+    vocab: Sequence[str] | None = None,
+    trees: Sequence[str | None] | None = None,
+    parts: Mapping[str, tuple[int, int]] | None = None,
+    lexicon: str | Path | None = None,
+    parser: Literal["auto", "stanza", "none"] = "auto",
+    k: int = 10,
+    min_count: int = 10,
+    max_count: int = 2000,
+    name: str = "encoder",
+) -> pd.DataFrame:
+    """The rows of metrics.tsv. What was left out, and why, is logged and listed in the frame's `attrs["notes"]`.
+
+    The arguments mirror a bundle's files: `tokens` has the columns `sentence token word_index word` and optionally
+    `lemma upos`; `trees[i]` is the bracketed tree of sentence i, or None. Bad input raises `InputError`.
+    """
+    if (embeddings is None) != (vocab is None):
+        raise InputError("give `embeddings` and `vocab` together")
+    bundle = bundles.Bundle(
+        np.asarray(states), bundles.check_tokens(tokens, "`tokens`"), meta={"parts": dict(parts or {})}
+    )
+    if vocab is not None:
+        bundle.embeddings, bundle.vocab = np.asarray(embeddings), list(vocab)
+    bundles.check(bundle, _NAMES)
+    if trees is not None:
+        parsed = ((index + 1, bracketed.parse(text or "", f"`trees[{index}]`")) for index, text in enumerate(trees))
+        bundle.trees = list(bundles.check_trees(bundle, parsed, "`trees`"))
+    analysis = standalone.analyze(bundle, name, lang, lexicon, parser, Settings(k, min_count, max_count))
+    analysis.metrics.attrs["notes"] = analysis.run["notes"]
+    return analysis.metrics

@@ -1,0 +1,79 @@
+"""The `nmt-neighbors` command. Each subcommand imports what it needs when it runs."""
+
+import argparse
+import importlib
+import logging
+import sys
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from nmt_neighbors.errors import InputError
+
+
+def _bundle_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "bundle", type=Path, metavar="BUNDLE", help="a folder with states.npy and tokens.tsv or .parquet"
+    )
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder to write to")
+    parser.add_argument("--k", type=int, default=10, help="neighbours for each query (default: 10)")
+    parser.add_argument("--min-count", type=int, default=10, help="a query's type occurs at least so often (10)")
+    parser.add_argument("--max-count", type=int, default=2000, help="and at most so often (2000)")
+    parser.add_argument("--search", choices=["exact"], default="exact", help="how to search (default: exact)")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="nmt-neighbors", description="Look inside translation encoders through the neighbours of their states."
+    )
+    parser.add_argument("--version", action="version", version=f"nmt-neighbors {metadata.version('nmt-neighbors')}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, module: str, summary: str, **options: Any) -> argparse.ArgumentParser:
+        added = commands.add_parser(name, help=summary, description=summary, **options)
+        added.set_defaults(module=module)
+        return added
+
+    init = command("init", "workflow", "write a config.yaml to edit")
+    init.add_argument("--preset", default="demo", help="demo (the default), paper or pretrained")
+    check = command("check", "workflow", "check the config, inputs, GPUs and disk space, and list every problem")
+    check.add_argument("--configfile", nargs="+", default=[], metavar="FILE", help="config files, or a preset's name")
+    check.add_argument("--config", nargs="+", default=[], metavar="KEY=VALUE", help="overrides, as for snakemake")
+    check.add_argument("--cluster", action="store_true", help="jobs will be submitted, so expect no GPU here")
+    command(
+        "run",
+        "workflow",
+        "run the workflow in this folder, with ./config.yaml or else the demo",
+        usage="nmt-neighbors run --cores N [--configfile FILE|PRESET] [--profile NAME] [other snakemake options]",
+        allow_abbrev=False,
+    )
+    command("setup", "workflow", "build and install fairseq now; `run` does so when it is first needed")
+    analyze = command("analyze", "bundles", "write the metrics, neighbour lists and report of a bundle")
+    _bundle_options(analyze)
+    analyze.add_argument("--lang", required=True, help="the text's language, such as en")
+    analyze.add_argument("--lexicon", metavar="PATH", help="a WN-LMF file, OMW tab file or GermaNet folder, or none")
+    analyze.add_argument(
+        "--parser",
+        choices=["auto", "stanza", "none"],
+        default="auto",
+        help="what computes missing annotations (default: auto, which is spaCy for English and German)",
+    )
+    _bundle_options(command("neighbors", "bundles", "write only the neighbour lists of a bundle"))
+    return parser
+
+
+def main(argv: list[str] | None = None) -> int:
+    parser = _parser()
+    arguments, rest = parser.parse_known_args(argv)
+    if rest and arguments.command != "run":
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    arguments.rest = rest
+    logging.basicConfig(format="%(message)s")
+    try:
+        getattr(importlib.import_module(f"nmt_neighbors.cli.{arguments.module}"), arguments.command)(arguments)
+    except (InputError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0

@@ -1,0 +1,93 @@
+"""The subcommands `init`, `check`, `run` and `setup`."""
+
+import os
+import sys
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from nmt_neighbors import atomic
+from nmt_neighbors.config.layers import merge, presets
+from nmt_neighbors.config.load import resolve
+from nmt_neighbors.errors import InputError, raise_all, suggestion
+from nmt_neighbors.locations import WORKFLOW
+from nmt_neighbors.toolkit import install
+
+_OWN_CONFIG = Path("config.yaml")
+
+
+def _config_file(name: str) -> Path:
+    """A file here, or else a preset by its name or its path in the checkout."""
+    if Path(name).is_file():
+        return Path(name)
+    preset = name.removeprefix("config/").removesuffix(".yaml") if name.startswith("config/") else name
+    if preset not in presets():
+        raise InputError(f"'{name}' is neither a config file nor a preset; {suggestion(preset, presets())}")
+    return presets()[preset]
+
+
+def init(arguments: Namespace) -> None:
+    if arguments.preset not in presets():
+        raise InputError(f"unknown preset '{arguments.preset}'; {suggestion(arguments.preset, presets())}")
+    if _OWN_CONFIG.exists():
+        raise InputError(f"{_OWN_CONFIG} exists already: edit it, or move it away first")
+    atomic.write_text(_OWN_CONFIG, presets()[arguments.preset].read_text(encoding="utf-8"))
+    print(f"Wrote {_OWN_CONFIG}. Edit it, then: nmt-neighbors run --cores 2")
+
+
+def _overrides(entries: list[str]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for entry in entries:
+        key, equals, value = entry.partition("=")
+        try:
+            parsed = yaml.load(value, yaml.BaseLoader)
+        except yaml.YAMLError:
+            parsed = value
+        if not equals:
+            raise InputError(f"--config takes KEY=VALUE, not '{entry}'")
+        found[key] = (
+            merge(found[key], parsed) if isinstance(found.get(key), dict) and isinstance(parsed, dict) else parsed
+        )
+    return found
+
+
+def check(arguments: Namespace) -> None:
+    from nmt_neighbors.workflow import check as checks
+
+    files = list(map(_config_file, arguments.configfile)) or [_OWN_CONFIG] * _OWN_CONFIG.is_file()
+    config, problems = resolve(files, _overrides(arguments.config))
+    experiment, problems = checks.planned(config, problems)
+    if experiment:
+        problems += checks.software(experiment) + checks.machine(experiment, arguments.cluster)
+        for note in checks.notes(experiment, arguments.cluster):
+            print(f"Note: {note}")
+    raise_all(f"{len(problems)} problem(s)", problems)
+    print("No problem found.")
+
+
+def _packaged(options: list[str]) -> list[str]:
+    """Let presets and profiles be named as in a checkout."""
+    names = ("--configfile=", "--configfiles=", "--profile=")
+    options = [part for option in options for part in (option.split("=", 1) if option.startswith(names) else [option])]
+    for index, (option, value) in enumerate(zip(options, options[1:], strict=False), 1):
+        profile = WORKFLOW / "profiles" / value.removeprefix("profiles/")
+        if option in ("--configfile", "--configfiles"):
+            options[index] = str(_config_file(value))
+        elif option == "--profile" and not Path(value).exists() and profile.is_dir():
+            options[index] = str(profile)
+    return options
+
+
+def run(arguments: Namespace) -> None:
+    options = _packaged(arguments.rest)
+    if _OWN_CONFIG.is_file() and not {"--configfile", "--configfiles"} & set(options):
+        options = ["--configfile", str(_OWN_CONFIG), "--snakefile", str(WORKFLOW / "Snakefile"), *options]
+    else:
+        options = ["--snakefile", str(WORKFLOW / "Snakefile"), *options]
+    os.execv(sys.executable, [sys.executable, "-m", "snakemake", *options])
+
+
+def setup(arguments: Namespace) -> None:
+    install.install()

@@ -1,0 +1,14 @@
+from nmt_neighbors import atomic, bundle
+from nmt_neighbors.jobs.job import Job
+from nmt_neighbors.search import lists
+from nmt_neighbors.search.problem import Settings
+
+
+def run(job: Job) -> None:
+    shards, shard = job.settings.pop("shards"), int(job.wildcards["shard"])
+    settings = Settings(**job.settings)
+    with atomic.replacing(job.target("lists"), folder=True) as folder:
+        for layer in job.source("bundles").glob("layer-*"):
+            lists.write(
+                lists.find(bundle.read(layer), settings, shard, shards, job.device), settings, folder / layer.name
+            )

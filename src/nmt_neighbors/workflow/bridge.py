@@ -1,0 +1,152 @@
+"""Turns an experiment into the directives of Snakemake's rules."""
+
+import json
+import shlex
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from nmt_neighbors import devices
+from nmt_neighbors.config.load import resolve
+from nmt_neighbors.download.assets import READY
+from nmt_neighbors.errors import raise_all
+from nmt_neighbors.locations import PACKAGE, WORKFLOW
+from nmt_neighbors.toolkit import install
+from nmt_neighbors.workflow import check, fingerprint, needs
+from nmt_neighbors.workflow.experiment import Experiment, Stage
+
+# The job's description goes through a pipe, so it needs no quoting of ours and has no limit on its length.
+COMMAND = "printf '%s\\n' {params.settings:q} {params.call:q} | {params.runner} {log:q}"
+# Training and what leads to it rerun for a new version here, never for an edit to their code.
+STAGE_VERSIONS = {"download": 1, "split_corpus": 1, "prepare_set": 1, "learn_bpe": 1, "binarize": 1, "train": 1}
+
+StageOf = Callable[[Any], Stage]
+
+
+def _nothing(wildcards: Any) -> Stage:
+    return Stage({}, [])
+
+
+def _named(files: Any) -> dict[str, Any]:
+    return {name: list(map(str, value)) if isinstance(value, list) else str(value) for name, value in files.items()}
+
+
+class Bridge:
+    """`workflow` is Snakemake's object of that name, and `config` what Snakemake made of files and --config."""
+
+    def __init__(self, workflow: Any, config: dict[str, Any]) -> None:
+        self._workflow = workflow
+        if workflow.modifier.is_main_snakefile():  # read the files again: Snakemake's merge cannot delete
+            given = workflow.config_settings
+            resolved, problems = resolve([Path(path) for path in given.configfiles], dict(given.config))
+        else:
+            resolved, problems = resolve([dict(config)] if config else [])
+        if workflow.is_main_process:
+            problems = check.planned(resolved, problems)[1]
+        raise_all("the config or its inputs have problems", problems)
+        assert resolved is not None
+        self.experiment = Experiment(resolved)
+        self.stages = self.experiment.stages()[0]
+        self._contents = fingerprint.Contents(Path(".snakemake/nmt-neighbors/checksums.json"), workflow.is_main_process)
+
+    @property
+    def _cluster(self) -> bool:
+        return self._workflow.non_local_exec or self._workflow.remote_exec
+
+    @property
+    def _conda(self) -> bool:
+        return any(method.name == "CONDA" for method in self._workflow.deployment_settings.deployment_method)
+
+    @property
+    def _has_gpus(self) -> bool:
+        device = self.experiment.config["device"]
+        return device == "gpu" or (device == "auto" and (self._cluster or bool(devices.cards())))
+
+    def start(self) -> None:
+        """On the submitting host, before any job."""
+        software = [] if self._conda else check.software(self.experiment)
+        raise_all("this machine has problems", software + check.machine(self.experiment, self._cluster))
+        for note in check.notes(self.experiment, self._cluster):
+            print(f"Note: {note}", file=sys.stderr)
+        if check.uses_fairseq(self.experiment) and not self._conda:
+            install.install()
+
+    def environment(self, wildcards: Any) -> str:
+        return str(WORKFLOW / "envs" / ("gpu.yaml" if self._has_gpus else "cpu.yaml"))
+
+    def downloads(self, stage: Stage) -> list[str]:
+        cache = self.experiment.cache
+        return sorted({str(cache.folder / asset / READY) for path in stage.paths if (asset := cache.asset_of(path))})
+
+    def checksums(self, stage: Stage) -> dict[str, str]:
+        """Of the user's own files by content, and of downloads as the catalog states them."""
+        cache = self.experiment.cache
+        return {
+            asset or path: cache.recipes[asset].get("checksum", "") if asset else self._contents.of(Path(path))
+            for path, asset in zip(stage.paths, map(cache.asset_of, stage.paths), strict=True)
+        }
+
+    def params(
+        self, job: str, stage: StageOf = _nothing, context: Callable[[Any], Any] = lambda _: {}
+    ) -> dict[str, Any]:
+        """Only `settings` triggers reruns: Snakemake does not track a parameter that is derived from the job's files.
+
+        So `context` is for what changes no result, such as a mirror's address or the number of GPUs.
+        """
+
+        def settings(wildcards: Any) -> str:
+            code = STAGE_VERSIONS.get(job) or fingerprint.of_code(job)
+            described = stage(wildcards)
+            return json.dumps({"code": code, "checksums": self.checksums(described), "settings": described.settings})
+
+        def call(wildcards: Any, input: Any, output: Any, threads: int, resources: Any) -> str:
+            files = {"input": _named(input), "output": _named(output), "wildcards": dict(wildcards.items())}
+            grant = {"threads": threads, "gpus": resources.get("gpu", 0), "runtime": resources.get("runtime", 0)}
+            where = {"device": self.experiment.config["device"], "scheduled": self._cluster}
+            return json.dumps({"name": job, "context": context(wildcards), **files, **grant, **where}, default=str)
+
+        def runner(wildcards: Any, output: Any) -> str:
+            if self._conda:
+                return f"python -I {shlex.quote(str(PACKAGE / 'jobs' / 'launch.py'))}"
+            return shlex.join([sys.executable, "-P", str(PACKAGE / "jobs" / "launch.py")])
+
+        return {"settings": settings, "call": call, "runner": runner}
+
+    def _amount(self, job: str, resource: str, stage: Stage, input: Any, attempt: int) -> int:
+        heavy = stage.settings.get("parser") in ("stanza", "corenlp") and resource == "mem_mb"
+        size = needs.megabytes([*input, *stage.paths])
+        return needs.amount(job, resource, size, attempt, self.experiment.config["limits"], 8000 * heavy)
+
+    def threads(self, job: str, stage: StageOf = _nothing) -> Callable[..., int]:
+        return lambda wildcards, input: self._amount(job, "threads", stage(wildcards), input, 1)
+
+    def _gpus(self, job: str, wildcards: Any) -> int:
+        if not self._has_gpus:
+            return 0
+        if job == "train":
+            return self.experiment.config["systems"][wildcards.system]["training"]["processes"]
+        if job == "annotate":
+            return int(self.experiment.parser(wildcards.language) == "stanza")
+        if job == "search":
+            return int(self._conda or devices.faiss_has_gpu())
+        return int(job in ("translate", "encode"))
+
+    def resources(self, job: str, stage: StageOf = _nothing) -> dict[str, Any]:
+        def scaled(resource: str) -> Callable[..., int]:
+            return lambda wildcards, input, attempt: self._amount(job, resource, stage(wildcards), input, attempt)
+
+        def where(for_gpus: str | None, otherwise: str | None) -> Callable[..., str | None]:
+            return lambda wildcards: for_gpus if self._gpus(job, wildcards) else otherwise
+
+        site = self.experiment.config["cluster"]
+        found: dict[str, Any] = {name: scaled(name) for name in ("mem_mb", "runtime")}
+        found["gpu"] = lambda wildcards: self._gpus(job, wildcards)
+        # What the config leaves unset is left to the profile and the scheduler.
+        if "account" in site:
+            found["slurm_account"] = site["account"]
+        if "partition" in site or "gpu_partition" in site:
+            found["slurm_partition"] = where(site.get("gpu_partition", site.get("partition")), site.get("partition"))
+        if "gpu_model" in site:
+            found["gpu_model"] = where(site["gpu_model"], None)
+        return found
