@@ -33,6 +33,10 @@ onstart:
         sys.exit(f"Error: {error}")
 
 
+onerror:
+    plan.repeat_errors()
+
+
 rule all:
     default_target: True
     input:

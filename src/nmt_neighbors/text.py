@@ -63,15 +63,19 @@ def open_bytes(path: Path) -> Iterator[Any]:
 
 
 def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
-    """Yield lines without their ends. Only LF ends a line; a byte order mark overrides `encoding`."""
+    """Yield lines without their ends. A byte order mark overrides `encoding`.
+
+    Only LF ends a line, except in a file that has none and several CRs, as old Macs and their spreadsheets write.
+    """
     with open_bytes(path) as raw:
         start = raw.peek(4)[:4]
         encoding = next((name for mark, name in _MARKS if start.startswith(mark)), encoding)
         try:
-            stream = io.TextIOWrapper(raw, encoding=encoding, errors="surrogateescape", newline="\n")
+            head = raw.read(4 * MAX_LINE_CHARACTERS).decode(encoding, "ignore")
+            raw.seek(0)
+            end = "\r" if "\n" not in head and head.count("\r") > 1 else "\n"
+            stream = io.TextIOWrapper(raw, encoding=encoding, errors="surrogateescape", newline=end)
             for number, line in enumerate(iter(lambda: stream.readline(MAX_LINE_CHARACTERS + 2), ""), 1):
-                if number == 1 and "\n" not in line and "\r" in line.rstrip("\r")[:-1] and line.count("\r") > 1:
-                    raise InputError(f"{path} ends its lines with CR alone: save it with LF or CRLF line ends")
                 line = line.rstrip("\r\n")
                 if len(line) > MAX_LINE_CHARACTERS:
                     raise InputError(

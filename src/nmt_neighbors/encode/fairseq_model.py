@@ -108,7 +108,7 @@ class FairseqModel:
             "source_dict": folder / "source.dict",
             "target_dict": folder / "target.dict",
             "bpe_codes": folder / "bpe.codes",
-            "lowercase": json.loads((folder / "training.json").read_text())["lowercase"],
+            "lowercase": json.loads((folder / "training.json").read_bytes())["lowercase"],
             "moses_escapes": False,
         }
         return cls(files, direction, device, ours=True)

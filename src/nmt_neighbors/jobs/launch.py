@@ -27,6 +27,8 @@ def _run(log: Path) -> None:
     tracked, call = map(json.loads, sys.stdin.read().splitlines())
     for library in ("OMP", "OPENBLAS", "MKL", "NUMEXPR", "NUMBA", "RAYON"):
         os.environ[f"{library}_NUM_THREADS"] = str(call["threads"])
+    os.environ.setdefault("TQDM_MININTERVAL", "10")
+    log.with_suffix(".usage.json").unlink(missing_ok=True)
     from nmt_neighbors import atomic, devices
     from nmt_neighbors.jobs.job import Job
 
@@ -55,7 +57,7 @@ def main() -> int:
 
     log, terminal = Path(sys.argv[1]), os.fdopen(os.dup(2), "w")
     if log.parent.name != "download":  # a download shows its progress
-        with log.open("a") as stream:
+        with log.open("a", encoding="utf-8") as stream:
             os.dup2(stream.fileno(), 1)
             os.dup2(stream.fileno(), 2)
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
@@ -70,8 +72,8 @@ def main() -> int:
             "Error: the disk is full. Make room and run again; nothing is lost" if full else traceback.format_exc()
         )
     print(message, file=terminal, flush=True)
-    with contextlib.suppress(OSError), log.open("a") as stream:
-        print(message, file=stream)
+    with contextlib.suppress(OSError), log.open("a", encoding="utf-8") as stream:
+        print(f"\n{message}", file=stream)
     return 1
 
 

@@ -11,7 +11,7 @@ from nmt_neighbors.report.study import Study
 
 
 def _read(path: Path) -> Any:
-    return json.loads(path.read_text())
+    return json.loads(path.read_bytes())
 
 
 def run(job: Job) -> None:

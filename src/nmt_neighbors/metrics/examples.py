@@ -20,10 +20,10 @@ def _occurrence(context: Context, row: int) -> dict[str, Any]:
 
 
 def _preferred(context: Context, neighbors: pd.DataFrame) -> pd.DataFrame:
-    """The queries' tokens; whole-word nouns if there are any."""
+    """The queries' tokens; whole-word common nouns if there are any."""
     queries = context.tokens.iloc[neighbors["query"].unique()]
     whole = ~context.tokens.duplicated(["sentence", "word_index"], keep=False).to_numpy()
-    for wanted in (whole, context.pos_rows.get("NOUN", whole)):
+    for wanted in (whole, (context.tokens["upos"] == "NOUN").to_numpy() if "upos" in context.tokens else whole):
         if wanted[queries.index].any():
             queries = queries[wanted[queries.index]]
     return queries

@@ -116,7 +116,7 @@ ITEMS = [
         "Figure 5. Concentration of neighbours by position",
         curves.concentration,
         "Lower means that the neighbours lie closer. The paper finds the recurrent model tighter at both borders of "
-        "the sentence, and the Transformer flat; the right panels line sentences up at their ends. Models differ in "
+        "the sentence, and the Transformer flat; every second panel lines sentences up at their ends. Models differ in "
         f"their typical cosine, so compare shapes between systems, not heights. {_POSITION}",
     ),
     Item(

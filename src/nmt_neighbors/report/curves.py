@@ -32,7 +32,7 @@ def _draw(axes: Any, rows: pd.DataFrame, label: str, style: int, scale: float, g
         )
         dashes = ("--", ":")[style]
         axes.plot(theirs["value"], theirs["mean"] * scale, dashes, color=colour, label=f"{label}, paper's formula")
-    axes.set_xlabel("position from the sentence's " + ("start" if group == "position" else "end"))
+    axes.set_xlabel("position from the " + ("start" if group == "position" else "end"))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
 
 
@@ -63,14 +63,18 @@ def coverage(study: Study, recurrent: bool) -> Figure | None:
 
 
 def concentration(study: Study) -> Figure:
+    """Each view has its own scale: in `all` the neighbours can be a hundred times closer."""
     runs = list(study.select(part="full", metric="concentration").groupby(RUN, sort=False))
-    figure, panels = grid(len(runs), 2, 2.3)
+    figure, panels = grid(len(runs), 4, 2.3)
     for row, ((direction, system), some) in zip(panels, runs, strict=True):
-        for axes, group in zip(row, ("position", "position_from_end"), strict=True):
-            for style, view in enumerate(("all", "other")):
+        for style, (view, (start, end)) in enumerate(zip(("all", "other"), (row[:2], row[2:]), strict=True)):
+            end.sharey(start)
+            end.tick_params(labelleft=False)
+            for axes, group in ((start, "position"), (end, "position_from_end")):
                 _draw(axes, some[some["view"] == view], f"view {view}", style, 1, group)
-            axes.set(title=f"{system}, {direction}", ylabel="mean (1 − cosine)²")
-        row[1].invert_xaxis()
+            start.set_title(f"view {view}", loc="left")
+            end.invert_xaxis()
+        row[0].set_ylabel(f"{system}, {direction}\nmean (1 − cosine)²")
     return _finish(figure)
 
 

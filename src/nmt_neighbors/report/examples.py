@@ -18,7 +18,9 @@ def _in_context(item: dict[str, Any], reach: int) -> str:
     words, index = item["words"], item["index"]
     before, after = " ".join(words[max(0, index - reach) : index]), " ".join(words[index + 1 : index + 1 + reach])
     before = before if len(before) <= 12 * reach else "…" + before[1 - 12 * reach :]
-    return f"{before} [{_short(item['token'], 20)}] {_short(after, 12 * reach)}".strip()
+    whole = item["token"].lstrip("▁Ġ").lower() == words[index].lower()
+    own = _short(words[index], 24) + ("" if whole else f", piece {_short(item['token'], 16)}")
+    return f"{before} [{own}] {_short(after, 12 * reach)}".strip()
 
 
 def _scatter(axes: Any, text: Any, groups: list[list[dict[str, Any]]]) -> None:

@@ -3,6 +3,7 @@
 import json
 import shlex
 import sys
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -36,7 +37,7 @@ class Bridge:
     """`workflow` is Snakemake's object of that name, and `config` what Snakemake made of files and --config."""
 
     def __init__(self, workflow: Any, config: dict[str, Any]) -> None:
-        self._workflow = workflow
+        self._workflow, self._started = workflow, time.time()
         if workflow.modifier.is_main_snakefile():  # read the files again: Snakemake's merge cannot delete
             given = workflow.config_settings
             resolved, problems = resolve([Path(path) for path in given.configfiles], dict(given.config))
@@ -71,6 +72,14 @@ class Bridge:
             print(f"Note: {note}", file=sys.stderr)
         if check.uses_fairseq(self.experiment) and not self._conda:
             install.install()
+
+    def repeat_errors(self) -> None:
+        """Show the failed jobs' own messages last: Snakemake buries them, and on a cluster never prints them."""
+        for log in sorted(Path(self.experiment.folder, "logs").rglob("*.log")):
+            if log.stat().st_mtime >= self._started and not log.with_suffix(".usage.json").exists():
+                _, found, message = ("\n" + log.read_text("utf-8", "replace")).rpartition("\nError: ")
+                if found:
+                    print(f"Error ({log}): {message.strip()}", file=sys.stderr)
 
     def environment(self, wildcards: Any) -> str:
         return str(WORKFLOW / "envs" / ("gpu.yaml" if self._has_gpus else "cpu.yaml"))

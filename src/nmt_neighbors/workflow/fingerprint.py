@@ -57,7 +57,7 @@ class Contents:
         self._memory, self._remember = memory, remember
         self._known: dict[str, list[str]] = {}
         with contextlib.suppress(OSError, ValueError):
-            self._known = json.loads(memory.read_text())
+            self._known = json.loads(memory.read_bytes())
 
     def _of_file(self, path: Path) -> str:
         status = path.stat()
