@@ -1,0 +1,109 @@
+import functools
+import http.server
+import os
+import threading
+from pathlib import Path
+
+import hypothesis
+import pytest
+import toy
+from project import ROOT
+
+from nmt_neighbors import subwords
+from nmt_neighbors.config.load import load
+from nmt_neighbors.corpus.prepare import Rules, split_train
+from nmt_neighbors.download.assets import Cache
+from nmt_neighbors.download.fetch import fetch_all
+from nmt_neighbors.train.model import obtain
+from nmt_neighbors.train.store import Training
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+hypothesis.settings.load_profile("seeded")
+os.environ["NMT_NEIGHBORS_CACHE"] = str(ROOT / "resources")
+
+
+@pytest.fixture(scope="session")
+def reference_data():
+    folder = ROOT.parent / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the third-party reference data, which may not be redistributed, is not beside the checkout")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def example():
+    return ROOT / "tests" / "data" / "example"
+
+
+@pytest.fixture(scope="session")
+def fetched():
+    """fetched("spacy", "en") is the asset's path in the checkout's cache."""
+
+    def fetch(kind, *arguments):
+        cache = Cache()
+        path = getattr(cache, kind)(*arguments)
+        fetch_all(cache)
+        return path
+
+    return fetch
+
+
+@pytest.fixture(scope="session")
+def prepared(tmp_path_factory):
+    """The toy corpus up to its binarised form."""
+    from nmt_neighbors.toolkit.binarize import binarize
+
+    folder = tmp_path_factory.mktemp("prepared")
+    source = toy.write(folder, "raw", 300) | {"encoding": "utf-8", "tokenized": False}
+    split_train([source], ["de", "en"], {"valid": 20, "heldout": 60, "test.toy": 10}, [], Rules(50), folder)
+    subwords.learn([folder / "train.en", folder / "train.de"], 100, False, folder / "codes")
+    binarize(folder, ["de", "en"], subwords.Segmenter(folder / "codes"), folder / "binary")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def train(prepared):
+    def run(folder, system, name="model", data=None):
+        corpus = {"train": "wmt15", "valid": 1, "heldout": 1}
+        config = load([{"name": "t", "directions": ["en-de"], "corpus": corpus, "systems": {"s": system}}])
+        training = Training(data or prepared / "binary", "en-de", 1, config["systems"]["s"])
+        obtain(training, folder / "store", prepared / "codes", False, folder / name)
+        return folder / name
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def trained(train, tmp_path_factory):
+    return functools.cache(lambda arch: train(tmp_path_factory.mktemp(arch), toy.system(arch, max_updates=40)))
+
+
+@pytest.fixture
+def server(tmp_path):
+    """Serves its `root` on loopback. `faults` are used up one a request: "cut", "ignore range" or a status."""
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            path, fault = site.root / self.path.lstrip("/"), site.faults.pop(0) if site.faults else None
+            site.requests.append((self.path, self.headers.get("Range")))
+            if isinstance(fault, int) or not path.is_file():
+                return self.send_error(fault if isinstance(fault, int) else 404)
+            start = 0 if fault == "ignore range" else int(self.headers.get("Range", "bytes=0-")[6:-1])
+            if start >= path.stat().st_size:
+                return self.send_error(416)
+            body = path.read_bytes()[start:]
+            self.send_response(206 if start else 200)
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body[: len(body) // 2] if fault == "cut" else body)
+
+        def log_message(self, *arguments):
+            pass
+
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as site:
+        site.root, site.faults, site.requests = Path(tmp_path / "site"), [], []
+        site.url = f"http://127.0.0.1:{site.server_port}"
+        site.root.mkdir()
+        threading.Thread(target=site.serve_forever, args=(0.02,), daemon=True).start()
+        yield site
+        site.shutdown()

@@ -1,0 +1,76 @@
+"""docs/method.md in plain, slow Python, one pair at a time. It shares no code with the package."""
+
+import re
+from collections import Counter, defaultdict
+
+import numpy as np
+from nltk import Tree
+
+
+def neighbors(states, types, query, k, view):
+    vectors = np.asarray(states, np.float64)
+    vectors = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+    cosines = (vectors * vectors[query]).sum(1).astype(np.float32)
+    rows = [row for row in range(len(types)) if row != query and (view == "all" or types[row] != types[query])]
+    return [(row, cosines[row]) for row in sorted(rows, key=lambda row: (-cosines[row], row))[:k]]
+
+
+def brackets(tree, start=0):
+    if isinstance(tree[0], str):
+        return []
+    found = [(re.split("[-=]", tree.label())[0], start, start + len(tree.leaves()))]
+    for child in tree:
+        found += brackets(child, start)
+        start += len(child.leaves())
+    return found
+
+
+def parseval(gold, test):
+    ours, theirs = brackets(gold), brackets(test)
+    matched = sum((Counter(ours) & Counter(theirs)).values())
+    tags = sum(a[1] == b[1] for a, b in zip(gold.pos(), test.pos(), strict=False))
+    return {
+        "parseval_precision": matched / len(theirs),
+        "parseval_recall": matched / len(ours),
+        "matched_brackets": matched,
+        "cross_brackets": sum(any(a < c < b < d or c < a < d < b for _, a, b in ours) for _, c, d in theirs),
+        "tag_accuracy": tags / max(len(gold.leaves()), len(test.leaves())),
+        "same_length": len(gold.leaves()) == len(test.leaves()),
+        "same_subtree": gold is test,
+    }
+
+
+def per_query(states, tokens, embeddings, vocab, trees, related, k, band, view):
+    """{metric: {query row: mean}}. `related` maps a key to its set R."""
+    rows = tokens.to_dict("records")
+    types = [row["token"] for row in rows]
+    keys = [{row["word"].lower(), row["lemma"].lower()} for row in rows]
+    parsed = [Tree.fromstring(tree) if tree else None for tree in trees]
+    subtrees = [
+        tree and tree[tree.leaf_treeposition(row["word_index"])[:-2]]
+        for row in rows
+        for tree in [parsed[row["sentence"]]]
+    ]
+    found = defaultdict(dict)
+    for query, token in enumerate(types):
+        if not band[0] <= types.count(token) <= band[1]:
+            continue
+        words = set().union(*(related.get(key, set()) for key in keys[query]))
+        nearest = token in vocab and [
+            vocab[row] for row, _ in neighbors(embeddings, vocab, vocab.index(token), k, "all")
+        ]
+        values = defaultdict(list)
+        for row, cosine in neighbors(states, types, query, k, view):
+            covered, shared = bool(keys[row] & words), bool(keys[row] & keys[query])
+            pair = {"same_token": types[row] == token, "concentration": (1 - float(cosine)) ** 2, "wordnet": covered}
+            pair |= {"wordnet_same_lemma": covered and shared, "wordnet_related": covered and not shared}
+            pair |= {"in_lexicon": bool(words), "parsed": bool(subtrees[query] and subtrees[row])}
+            if token in vocab:
+                pair["embedding"] = types[row] in nearest
+            if pair["parsed"]:
+                pair |= parseval(subtrees[query], subtrees[row])
+            for name, value in pair.items():
+                values[name].append(value)
+        for name, pairs in values.items():
+            found[name][query] = sum(pairs) / len(pairs)
+    return found

@@ -1,0 +1,73 @@
+"""With a stand-in for nvidia-smi: which cards jobs get, not what they compute on them."""
+
+import os
+import re
+import threading
+
+import pytest
+import toy
+from project import Project
+
+from nmt_neighbors import InputError, devices
+
+
+@pytest.fixture
+def two_cards(tmp_path, monkeypatch):
+    (tmp_path / "nvidia-smi").write_text(f"#!/bin/sh\necho GPU-a{os.getpid()}; echo GPU-b{os.getpid()}\n")
+    (tmp_path / "nvidia-smi").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES")
+    devices._installed_cards.cache_clear()
+    yield
+    devices._installed_cards.cache_clear()
+
+
+def test_concurrent_jobs_get_different_cards_and_the_next_waits(two_cards):
+    got = []
+
+    def third():
+        with devices.reserve(2) as cards:
+            got.extend(cards)
+
+    waiting = threading.Thread(target=third)
+    with devices.reserve(1) as first, devices.reserve(1) as second:
+        assert sorted(first + second) == devices.cards()
+        waiting.start()
+        waiting.join(0.5)
+        assert not got
+    waiting.join()
+    assert got == devices.cards()
+
+
+def test_an_absent_gpu_is_an_error_unless_the_device_is_auto(two_cards, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    with pytest.raises(InputError, match="this machine shows 0"), devices.acquire("gpu", 1, scheduled=True):
+        pass
+    with devices.acquire("auto", 1, scheduled=True) as device:
+        assert device == "cpu"
+
+
+def test_a_card_that_torch_cannot_use_is_an_error(two_cards):
+    with pytest.raises(InputError, match="this build of torch cannot use it"), devices.acquire("auto", 1, False):
+        pass
+
+
+def test_rules_ask_for_cards_and_keep_to_the_limits(two_cards, tmp_path):
+    config = toy.config(tmp_path, systems=["lstm"], directions=["en-de"]) | {
+        "device": "auto",
+        "limits": {"runtime": 45},
+    }
+    config["systems"]["lstm"]["training"]["processes"] = 2
+    output = Project(tmp_path, config).run("--dry-run")
+    asked = {rule: int(n) for rule, n in re.findall(r"(?ms)^rule (\w+):.*?resources:[^\n]*gpu=(\d)", output)}
+    assert {rule: n for rule, n in asked.items() if n} == {"train": 2, "encode": 1, "translate": 1}
+    assert max(map(int, re.findall(r"runtime=(\d+)", output))) == 45
+
+
+def test_memory_and_time_grow_with_input_and_attempts():
+    from nmt_neighbors.workflow.needs import amount
+
+    limits = {"mem_mb": 20_000}
+    assert [amount("search", "mem_mb", 5000, attempt, limits) for attempt in (1, 2, 3)] == [8000, 16_000, 20_000]
+    assert amount("search", "mem_mb", 0, 1, limits) == 1500
