@@ -45,17 +45,17 @@ def slurm():
         (home / "key").chmod(0o600)
         os.mknod(home / "card", stat.S_IFCHR | 0o666, os.makedev(1, 3))
         (home / "gres.conf").write_text(f"Name=gpu Type=standin File={home}/card\n")
-        (home / "slurm.conf").write_text(f"""
+        general = f"""
             ClusterName=test SlurmctldHost={host}(127.0.0.1) SlurmUser=root AuthInfo=socket={home}/munge
             SlurmctldPort={free_port()} SlurmdPort={free_port()} CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
             StateSaveLocation={home} SlurmdSpoolDir={home} SlurmctldPidFile={home}/c.pid SlurmdPidFile={home}/d.pid
             ProctrackType=proctrack/linuxproc TaskPlugin=task/none MpiDefault=none KillWait=2 MinJobAge=3600
             SelectType=select/cons_tres SelectTypeParameters=CR_Core_Memory SchedulerParameters=batch_sched_delay=0
             SlurmdParameters=config_overrides ReturnToService=2 GresTypes=gpu
-            NodeName={host} NodeAddr=127.0.0.1 CPUs=2 RealMemory=32000 Gres=gpu:standin:1
-            PartitionName=plain Nodes=ALL Default=YES
-            PartitionName=cards Nodes=ALL
-        """)
+        """
+        node = f"NodeName={host} NodeAddr=127.0.0.1 CPUs=2 RealMemory=32000 Gres=gpu:standin:1"
+        partitions = ["PartitionName=plain Nodes=ALL Default=YES", "PartitionName=cards Nodes=ALL"]
+        (home / "slurm.conf").write_text("\n".join([*general.split(), node, *partitions, ""]))
         for tool in ("sbatch", "srun", "squeue", "sinfo", "scontrol", "scancel", "sacct", "sacctmgr", "sshare"):
             record = f"printf '%s\\n' \"$*\" >> {home}/bin/submitted\n" * (tool == "sbatch")
             (home / "bin" / tool).write_text(

@@ -77,7 +77,7 @@ def project(tmp_path_factory):
     for name in ("src", "rules", "config", "envs"):
         shutil.copytree(ROOT / name, root / name)
     shutil.copy(ROOT / "Snakefile", root)
-    config = toy.config(folder, 21_000, directions=["en-de"])
+    config = toy.config(folder, 23_000, directions=["en-de"])
     config["systems"]["transformer"]["seeds"] = [1]
     made = Project(folder, copy.deepcopy(config), root)
     made.run()
