@@ -76,7 +76,13 @@ neighbors:
   k: 10
   min_count: 10               # queries are the tokens whose type occurs this often
   max_count: 2000
+  # search: exact             # exact, approximate, or faiss (exact too, and the reference)
+  # recall: 0.99              # the approximate search's target
+  # sample: 20000             # search only a random sample of the queries
   # shards: 1                 # jobs for each model's search
+  # memory_mb: 2000           # for the vectors that a search job holds
+
+# states: {dtype: float16}    # half the disk space
 
 # device: auto                # auto, cpu or gpu
 # limits: {threads: 16, mem_mb: 64000, runtime: 1440}   # the most that one job may ask for; minutes

@@ -72,7 +72,17 @@ properties:
       k: {type: integer, minimum: 1, default: 10}
       min_count: {type: integer, minimum: 1, default: 10}
       max_count: {type: integer, minimum: 1, default: 2000}
+      search: {type: string, enum: [exact, approximate, faiss], default: exact}
+      recall: {type: number, exclusiveMinimum: 0, maximum: 1, default: 0.99}
+      sample: {type: integer, minimum: 1}
       shards: {type: integer, minimum: 1, default: 1}
+      memory_mb: {type: integer, minimum: 50, default: 2000}
+  states:
+    type: object
+    additionalProperties: false
+    default: {}
+    properties:
+      dtype: {type: string, enum: [float32, float16], default: float32}
   downloads:
     type: object
     additionalProperties: false

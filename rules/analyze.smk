@@ -2,6 +2,10 @@ def relations_of(language):
     return [f"{OUT}/relations/{language}.parquet"] if experiment.lexicon(language).settings else []
 
 
+def search_stage(wildcards):
+    return Stage(experiment.search() | {"shards": settings["neighbors"]["shards"]}, [])
+
+
 rule search:
     """Neighbour lists for one shard of the queries, in every layer, part and view."""
     input:
@@ -16,7 +20,7 @@ rule search:
     resources:
         **plan.resources("search"),
     params:
-        **plan.params("search", lambda w: Stage(settings["neighbors"], [])),
+        **plan.params("search", search_stage, lambda w: {"memory_mb": settings["neighbors"]["memory_mb"]}),
     shell:
         COMMAND
 

@@ -8,7 +8,7 @@ def source_language(wildcards):
 
 def encode_stage(wildcards):
     model = experiment.model(wildcards.system)
-    return Stage(model.settings | {"layers": settings["systems"][wildcards.system]["layers"]}, model.paths)
+    return Stage(model.settings | settings["states"] | {"layers": settings["systems"][wildcards.system]["layers"]}, model.paths)
 
 
 def translate_stage(wildcards):

@@ -4,7 +4,8 @@ SCORES = [f"{OUT}/translations/{'/'.join(run)}/{test}.json" for run, test in exp
 
 def reported(wildcards):
     """Where and on what the jobs ran is shown in the report, but is no reason to write it again."""
-    return Stage({key: value for key, value in settings.items() if key not in ("device", "limits", "cluster", "downloads")}, [])
+    shown = {key: value for key, value in settings.items() if key not in ("device", "limits", "cluster", "downloads")}
+    return Stage(shown | {"neighbors": experiment.search()}, [])
 
 
 def provenance(wildcards):

@@ -40,37 +40,54 @@ def parseval(gold, test):
     }
 
 
-def per_query(states, tokens, embeddings, vocab, trees, related, k, band, view):
-    """{metric: {query row: mean}}. `related` maps a key to its set R."""
-    rows = tokens.to_dict("records")
-    types = [row["token"] for row in rows]
-    keys = [{row["word"].lower(), row["lemma"].lower()} for row in rows]
-    parsed = [Tree.fromstring(tree) if tree else None for tree in trees]
-    subtrees = [
-        tree and tree[tree.leaf_treeposition(row["word_index"])[:-2]]
-        for row in rows
-        for tree in [parsed[row["sentence"]]]
-    ]
-    found = defaultdict(dict)
-    for query, token in enumerate(types):
-        if not band[0] <= types.count(token) <= band[1]:
-            continue
-        words = set().union(*(related.get(key, set()) for key in keys[query]))
-        nearest = token in vocab and [
-            vocab[row] for row, _ in neighbors(embeddings, vocab, vocab.index(token), k, "all")
+class Text:
+    """`related` maps a key to its set R, and `nearest` a type to its nearest types."""
+
+    def __init__(self, tokens, trees, related, nearest):
+        rows, parsed = tokens.to_dict("records"), [Tree.fromstring(tree) if tree else None for tree in trees]
+        self.types, self.related, self.nearest = [row["token"] for row in rows], related, nearest
+        self.keys = [{row[name].lower() for name in ("word", "lemma") if isinstance(row[name], str)} for row in rows]
+        self.subtrees = [
+            tree and tree[tree.leaf_treeposition(row["word_index"])[:-2]]
+            for row in rows
+            for tree in [parsed[row["sentence"]]]
         ]
+
+    def means(self, query, listed):
+        """Each metric's mean over a query's list of (row, cosine)."""
+        token, keys, subtrees = self.types[query], self.keys, self.subtrees
+        words = set().union(*(self.related.get(key, set()) for key in keys[query]))
         values = defaultdict(list)
-        for row, cosine in neighbors(states, types, query, k, view):
+        for row, cosine in listed:
             covered, shared = bool(keys[row] & words), bool(keys[row] & keys[query])
-            pair = {"same_token": types[row] == token, "concentration": (1 - float(cosine)) ** 2, "wordnet": covered}
+            pair = {
+                "same_token": self.types[row] == token,
+                "concentration": (1 - float(cosine)) ** 2,
+                "wordnet": covered,
+            }
             pair |= {"wordnet_same_lemma": covered and shared, "wordnet_related": covered and not shared}
             pair |= {"in_lexicon": bool(words), "parsed": bool(subtrees[query] and subtrees[row])}
-            if token in vocab:
-                pair["embedding"] = types[row] in nearest
+            if token in self.nearest:
+                pair["embedding"] = self.types[row] in self.nearest[token]
             if pair["parsed"]:
                 pair |= parseval(subtrees[query], subtrees[row])
             for name, value in pair.items():
                 values[name].append(value)
-        for name, pairs in values.items():
-            found[name][query] = sum(pairs) / len(pairs)
+        return {name: sum(pairs) / len(pairs) for name, pairs in values.items()}
+
+
+def nearest_types(embeddings, vocab, wanted, k):
+    return {
+        token: {vocab[row] for row, _ in neighbors(embeddings, vocab, vocab.index(token), k, "all")}
+        for token in set(wanted) & set(vocab)
+    }
+
+
+def per_query(states, tokens, embeddings, vocab, trees, related, k, band, view):
+    """{metric: {query row: mean}}"""
+    text, found = Text(tokens, trees, related, nearest_types(embeddings, vocab, vocab, k)), defaultdict(dict)
+    for query, token in enumerate(text.types):
+        if band[0] <= text.types.count(token) <= band[1]:
+            for name, mean in text.means(query, neighbors(states, text.types, query, k, view)).items():
+                found[name][query] = mean
     return found

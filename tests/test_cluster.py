@@ -113,7 +113,7 @@ def test_slurm_resubmits_a_training_that_hits_its_time_limit(slurm, tmp_path):
     assert [rule for rule, _ in submitted].count("train") >= 2 and "download" not in dict(submitted)
     assert {"split_corpus", "annotate", "search", "report"} <= set(dict(submitted))
     for rule, line in submitted:
-        on_gpu = rule in ("train", "encode", "translate")
+        on_gpu = rule in ("train", "encode", "translate", "search")
         assert re.findall(r"--(?:gpus|gres)=(\S+)", line) == ["standin:1"] * on_gpu
         assert f"-p {'cards' if on_gpu else 'plain'} " in line
     assert project.table("metrics.tsv")["metric"].nunique() == 15

@@ -61,7 +61,7 @@ def test_rules_ask_for_cards_and_keep_to_the_limits(two_cards, tmp_path):
     config["systems"]["lstm"]["training"]["processes"] = 2
     output = Project(tmp_path, config).run("--dry-run")
     asked = {rule: int(n) for rule, n in re.findall(r"(?ms)^rule (\w+):.*?resources:[^\n]*gpu=(\d)", output)}
-    assert {rule: n for rule, n in asked.items() if n} == {"train": 2, "encode": 1, "translate": 1}
+    assert {rule: n for rule, n in asked.items() if n} == {"train": 2, "encode": 1, "translate": 1, "search": 1}
     assert max(map(int, re.findall(r"runtime=(\d+)", output))) == 45
 
 
@@ -69,5 +69,5 @@ def test_memory_and_time_grow_with_input_and_attempts():
     from nmt_neighbors.workflow.needs import amount
 
     limits = {"mem_mb": 20_000}
-    assert [amount("search", "mem_mb", 5000, attempt, limits) for attempt in (1, 2, 3)] == [8000, 16_000, 20_000]
-    assert amount("search", "mem_mb", 0, 1, limits) == 1500
+    assert [amount("binarize", "mem_mb", 3000, attempt, limits) for attempt in (1, 2, 3)] == [7500, 15_000, 20_000]
+    assert amount("binarize", "mem_mb", 0, 1, limits) == 1500

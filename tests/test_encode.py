@@ -124,6 +124,10 @@ def test_bundles_stay_aligned_and_count_what_is_odd(trained, tmp_path, monkeypat
         (~loaded.tokens["token"].isin(loaded.vocab)).sum(),
     )
     assert counts["unknown_pieces"] > 0 and not {"<pad>", "</s>", "<s>", "<unk>"} & set(loaded.vocab)
+    dump.dump(model, tmp_path / "text", ["top"], {}, tmp_path / "half", "float16")
+    np.testing.assert_array_equal(
+        bundle.read(tmp_path / "half/layer-2").states, loaded.states.astype(np.float16), strict=True
+    )
     with pytest.raises(InputError, match="layers 0 to 2, not 5"):
         dump.dump(model, tmp_path / "text", [5], {}, tmp_path / "out")
 

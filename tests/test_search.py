@@ -7,12 +7,35 @@ from hypothesis import strategies as st
 
 import nmt_neighbors
 from nmt_neighbors import InputError, bundle
-from nmt_neighbors.search import lists
-from nmt_neighbors.search.problem import Settings
+from nmt_neighbors.search import approximate, bound, engines, exact, flat, lists, scan, tensor
+from nmt_neighbors.search.clusters import Clusters
+from nmt_neighbors.search.problem import Settings, by_view, unit
 
 
-def assert_brute_force(states, types, k):
-    found = nmt_neighbors.neighbors(states, list(map(str, types)), k=k, min_count=1)
+def frames(found):
+    return pd.concat([frame.assign(view=view) for view, frame in found.items()])
+
+
+def pruned(states, types, queries, k):
+    """The bound and the clusters, forced on data that would be too small for them, in several blocks and chunks."""
+    space = scan.Space(states, types, k, memory_mb=1, threads=2)
+    axes = np.linalg.svd(unit(states))[2].T.astype(np.float32)
+    race, clusters = scan.Race(space, queries, (axes[:, :3].copy(), axes[:, 3:].copy())), Clusters(space)
+    clusters.scan(race, clusters.probes(race.queries, 2))
+    return dict(race.sweep().frames())
+
+
+ENGINES = {
+    "faiss": flat.search,
+    "exact": lambda states, types, queries, k: exact.search(scan.Space(states, types, k, 1, 2), queries),
+    "pruned": pruned,
+    "tensor": lambda *problem: tensor.search(*problem, "cpu", memory=200_000),
+}
+every_engine = pytest.mark.parametrize("engine", ENGINES)
+
+
+def assert_brute_force(engine, states, types, k):
+    found = frames(ENGINES[engine](states, np.array(types), np.arange(len(types)), k))
     for view in ("all", "other"):
         expected = [
             (query, rank, row, cosine)
@@ -24,20 +47,22 @@ def assert_brute_force(states, types, k):
         np.testing.assert_allclose(ours["cosine"], [item[3] for item in expected], atol=1e-7)
 
 
+@every_engine
 @given(
     st.integers(0, 10**6), st.integers(1, 70), st.integers(1, 12), st.sampled_from(["plain", "copies", "near", "axis"])
 )
-def test_lists_equal_brute_force(seed, rows, k, kind):
+def test_lists_equal_brute_force(engine, seed, rows, k, kind):
     rng = np.random.default_rng(seed)
     states = rng.normal(size=(rows, 12))
     if kind in ("copies", "near"):
         states = states[rng.integers(0, min(rows, 3), rows)] + (kind == "near") * 1e-4 * states
     states[:, 0] += 300 * (kind == "axis")
-    assert_brute_force(states.astype(np.float32), rng.integers(0, 4, rows).tolist(), k)
+    assert_brute_force(engine, states.astype(np.float32), rng.integers(0, 4, rows).tolist(), k)
 
 
-def test_one_sentence_twelve_times():
-    assert_brute_force(np.tile(np.random.default_rng(0).normal(size=(4, 8)), (12, 1)), [0, 1, 2, 3] * 12, 10)
+@every_engine
+def test_one_sentence_twelve_times(engine):
+    assert_brute_force(engine, np.tile(np.random.default_rng(0).normal(size=(4, 8)), (12, 1)), [0, 1, 2, 3] * 12, 10)
 
 
 def test_five_states_give_shorter_lists():
@@ -49,10 +74,11 @@ def test_five_states_give_shorter_lists():
     }
 
 
-def test_half_precision_states_are_ordered_by_rescoring():
-    states = np.array([[1, 0], *([c, (1 - c * c) ** 0.5] for c in (0.9990, 0.9992))], np.float16)
+@every_engine
+def test_half_precision_states_are_ordered_by_rescoring(engine):
+    states = np.array([[1, 0, 0, 0], *([c, (1 - c * c) ** 0.5, 0, 0] for c in (0.9990, 0.9992))], np.float16)
     assert np.float16(0.9990) == np.float16(0.9992)
-    found = nmt_neighbors.neighbors(states, list("abc"), min_count=1)
+    found = frames(ENGINES[engine](states, np.arange(3), np.arange(3), 10))
     assert found.query("view == 'all' and query == 0")["neighbor"].tolist() == [2, 1]
 
 
@@ -75,3 +101,80 @@ def test_shards_do_not_change_the_lists(example, tmp_path):
     joined = lists.read(loaded, sorted(tmp_path.iterdir()))
     for key, whole in lists.find(loaded, settings).items():
         pd.testing.assert_frame_equal(joined[key], whole)
+
+
+@pytest.fixture(scope="module")
+def clustered():
+    """Like encoder states: types form clouds, and most of the variance lies in a few dimensions."""
+    rng = np.random.default_rng(0)
+    types = rng.zipf(1.2, 12_000) % 700
+    states = (rng.normal(size=(700, 64))[types] + 0.7 * rng.normal(size=(12_000, 64))) * 0.9 ** np.arange(64)
+    states[rng.integers(0, 12_000, 300)] = states[:300]
+    states, queries = states.astype(np.float32), Settings().queries(types)
+    return states, types, queries, flat.search(states, types, queries, 10)
+
+
+def assert_same(found, expected):
+    for view in ("all", "other"):
+        pd.testing.assert_frame_equal(found[view], expected[view], atol=1e-7, rtol=0)
+
+
+@pytest.mark.parametrize("threads, memory_mb", [(1, 2000), (3, 6)])
+def test_the_exact_engine_prunes_and_equals_faiss(clustered, threads, memory_mb):
+    states, types, queries, expected = clustered
+    space = scan.Space(states, types, 10, memory_mb, threads)
+    assert bound.choose(space, scan.Race(space, queries[:200]).sweep())
+    assert_same(exact.search(space, queries), expected)
+
+
+def test_isotropic_vectors_fall_back_to_plain_search():
+    space = scan.Space(np.random.default_rng(0).normal(size=(3000, 64)), np.arange(3000), 10, 2000, 2)
+    assert bound.choose(space, scan.Race(space, np.arange(100)).sweep()) is None
+
+
+def test_the_tensor_engine_equals_faiss_over_many_tiles(clustered):
+    states, types, queries, expected = clustered
+    found = tensor.search(states, types, queries[:900], 10, "cpu", memory=10_000_000)
+    assert_same(found, {view: frame[frame["query"] <= queries[899]] for view, frame in expected.items()})
+
+
+def test_the_approximate_engine_reports_the_recall_that_it_reaches(clustered, monkeypatch):
+    states, types, queries, expected = clustered
+    settings = Settings(search="approximate", recall=0.9)
+    found = engines.search(states, types, settings)
+    for view, frame in found.items():
+        recall = len(frame.merge(expected[view], on=["query", "neighbor"])) / len(expected[view])
+        assert 0.9 <= recall < 0.995 and frame.attrs["recall"] == pytest.approx(recall, abs=0.015)
+        assert len(frame) == len(expected[view])
+    monkeypatch.setenv("OMP_NUM_THREADS", "3")
+    shards = [engines.search(states, types, settings, shard, 2) for shard in range(2)]
+    assert_same(by_view([item for shard in shards for item in shard.items()]), found)
+    assert shards[1]["other"].attrs == found["other"].attrs
+    assert len(queries) > 4 * approximate.SAMPLE
+
+
+def test_sampled_queries_get_exact_lists(clustered):
+    states, types, _, expected = clustered
+    found = engines.search(states, types, Settings(sample=500))
+    sample = found["all"]["query"].unique()
+    assert len(sample) == 500 and sample.max() > 11_000
+    assert_same(
+        found, {view: frame[frame["query"].isin(sample)].reset_index(drop=True) for view, frame in expected.items()}
+    )
+
+
+def test_the_analysis_says_how_it_searched(clustered):
+    states, types, *_ = clustered
+    rows = np.arange(len(types))
+    tokens = pd.DataFrame({"sentence": rows // 4, "token": types, "word_index": rows % 4, "word": types})
+    whole, sampled, rough = (
+        nmt_neighbors.analyze(states, tokens, lang="xx", **options)
+        for options in ({}, {"sample": 3000}, {"search": "approximate"})
+    )
+    assert "search:exact|sample:3000" in sampled["signature"][0] and "search:approximate-0.99" in rough["signature"][0]
+    assert "sample of 3000" in " ".join(sampled.attrs["notes"]) and "Its recall" in " ".join(rough.attrs["notes"])
+    curves = [
+        table.query("group == 'position_per_sentence' and metric == 'concentration'")["mean"]
+        for table in (whole, sampled)
+    ]
+    np.testing.assert_allclose(*curves, rtol=0.15)

@@ -19,11 +19,20 @@ _NAMES = {name: f"`{name}`" for name in ("states", "tokens", "embeddings", "voca
 
 
 def neighbors(
-    states: ArrayLike, tokens: Sequence[str] | pd.DataFrame, *, k: int = 10, min_count: int = 10, max_count: int = 2000
+    states: ArrayLike,
+    tokens: Sequence[str] | pd.DataFrame,
+    *,
+    k: int = 10,
+    min_count: int = 10,
+    max_count: int = 2000,
+    search: Literal["exact", "approximate", "faiss"] = "exact",
+    recall: float = 0.99,
+    sample: int | None = None,
 ) -> pd.DataFrame:
-    """The exact neighbours of every query, as rows of `view query rank neighbor cosine`.
+    """The neighbours of every query, as rows of `view query rank neighbor cosine`.
 
     `tokens` gives the type of each row of `states`: a list of strings, or a frame with a `token` column.
+    After an approximate search, the frame's `attrs["recall"]` has each view's measured recall.
     """
     if isinstance(tokens, pd.DataFrame) and "token" not in tokens:
         raise InputError("`tokens` lacks the column token")
@@ -32,9 +41,11 @@ def neighbors(
         raise InputError(f"`tokens`, row {types.isna().argmax()} (from 0) is missing; give a string for each state")
     bundle = bundles.Bundle(np.asarray(states), types.to_frame("token"))
     bundles.check(bundle, _NAMES)
-    found = lists.find(bundle, Settings(k, min_count, max_count))
+    found = lists.find(bundle, Settings(k, min_count, max_count, search, recall, sample))
     frames = [frame.assign(view=view)[["view", *frame.columns]] for (_, view), frame in found.items()]
-    return pd.concat(frames, ignore_index=True)
+    joined = pd.concat(frames, ignore_index=True)
+    joined.attrs = {"recall": {view: frame.attrs["recall"] for (_, view), frame in found.items() if frame.attrs}}
+    return joined
 
 
 def analyze(
@@ -51,6 +62,9 @@ def analyze(
     k: int = 10,
     min_count: int = 10,
     max_count: int = 2000,
+    search: Literal["exact", "approximate", "faiss"] = "exact",
+    recall: float = 0.99,
+    sample: int | None = None,
     name: str = "encoder",
 ) -> pd.DataFrame:
     """The rows of metrics.tsv. What was left out, and why, is logged and listed in the frame's `attrs["notes"]`.
@@ -69,6 +83,8 @@ def analyze(
     if trees is not None:
         parsed = ((index + 1, bracketed.parse(text or "", f"`trees[{index}]`")) for index, text in enumerate(trees))
         bundle.trees = list(bundles.check_trees(bundle, parsed, "`trees`"))
-    analysis = standalone.analyze(bundle, name, lang, lexicon, parser, Settings(k, min_count, max_count))
+    analysis = standalone.analyze(
+        bundle, name, lang, lexicon, parser, Settings(k, min_count, max_count, search, recall, sample)
+    )
     analysis.metrics.attrs["notes"] = analysis.run["notes"]
     return analysis.metrics

@@ -35,8 +35,10 @@ def cards() -> list[str]:
     return [card.strip() for card in visible.split(",") if card.strip() not in ("", "-1", "NoDevFiles")]
 
 
-def faiss_has_gpu() -> bool:
-    return any(True for _ in metadata.distributions(name="faiss-gpu"))
+def search_has_gpu(engine: str) -> bool:
+    """Whether the package that this search engine needs for a GPU is installed."""
+    package = {"exact": "torch", "faiss": "faiss-gpu"}.get(engine)
+    return bool(package and list(metadata.distributions(name=package)))
 
 
 def shortage(count: int) -> str:

@@ -58,7 +58,13 @@ def _identity(meta: dict[str, Any], name: str, language: str) -> dict[str, Any]:
 
 
 def analyze(
-    bundle: Bundle, name: str, language: str, lexicon: str | Path | None, parser: str, settings: Settings
+    bundle: Bundle,
+    name: str,
+    language: str,
+    lexicon: str | Path | None,
+    parser: str,
+    settings: Settings,
+    device: str = "cpu",
 ) -> Analysis:
     if not re.fullmatch("[a-z]{2,3}", language):
         raise InputError(f"the language must be a code such as en or de, not '{language}'")
@@ -74,8 +80,9 @@ def analyze(
         words = pd.concat(bundle.tokens[column] for column in ("word", "lemma") if column in bundle.tokens)
         related, provenance.lexicon = relations(wordnet, words.dropna().unique()), wordnet.name
         provenance.notes += wordnet.notes
-    found, context = lists.find(bundle, settings), Context(bundle, related, settings.k)
+    found, context = lists.find(bundle, settings, device=device), Context(bundle, related, settings.k)
     identity = _identity(bundle.meta, name, language)
+    provenance.notes += measure.audits(found, settings, identity["layer"])
     notes = provenance.notes + list(measure.caveats(context, settings))
     for note in notes:
         _LOG.warning("Note: %s", note)

@@ -19,7 +19,11 @@ def _bundle_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--k", type=int, default=10, help="neighbours for each query (default: 10)")
     parser.add_argument("--min-count", type=int, default=10, help="a query's type occurs at least so often (10)")
     parser.add_argument("--max-count", type=int, default=2000, help="and at most so often (2000)")
-    parser.add_argument("--search", choices=["exact"], default="exact", help="how to search (default: exact)")
+    parser.add_argument("--search", choices=["exact", "approximate", "faiss"], default="exact", help="(default: exact)")
+    parser.add_argument("--recall", type=float, default=0.99, help="the approximate search's target (0.99)")
+    parser.add_argument("--sample", type=int, metavar="N", help="search only a seeded random sample of the queries")
+    parser.add_argument("--memory-mb", type=int, default=2000, help="for the vectors that the search holds (2000)")
+    parser.add_argument("--device", choices=["cpu", "gpu"], default="cpu", help="where to search (default: cpu)")
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -1,8 +1,10 @@
 """The subcommands `analyze` and `neighbors`."""
 
 from argparse import Namespace
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import fields
 
-from nmt_neighbors import bundle, digest, formats, standalone
+from nmt_neighbors import bundle, devices, digest, formats, standalone
 from nmt_neighbors.errors import InputError
 from nmt_neighbors.report import page
 from nmt_neighbors.report.study import Study
@@ -15,18 +17,35 @@ _BUNDLE_FILES = ("states.npy", "tokens.parquet", "tokens.tsv", "embeddings.npy",
 def _open(arguments: Namespace) -> tuple[bundle.Bundle, Settings]:
     if arguments.out.exists() and not arguments.out.is_dir():
         raise InputError(f"--out {arguments.out} is a file: name a folder")
-    return bundle.read(arguments.bundle), Settings(arguments.k, arguments.min_count, arguments.max_count)
+    settings = Settings(**{field.name: getattr(arguments, field.name) for field in fields(Settings)})
+    return bundle.read(arguments.bundle), settings
+
+
+def _device(arguments: Namespace) -> AbstractContextManager[str]:
+    if arguments.device == "cpu":
+        return nullcontext("cpu")
+    if not devices.search_has_gpu(arguments.search):
+        raise InputError("--device gpu needs --search exact with torch installed, or --search faiss with faiss-gpu")
+    return devices.acquire("gpu", 1, False, "faiss" if arguments.search == "faiss" else "torch")
 
 
 def neighbors(arguments: Namespace) -> None:
     loaded, settings = _open(arguments)
-    lists.write(lists.find(loaded, settings), settings, arguments.out)
+    with _device(arguments) as device:
+        found = lists.find(loaded, settings, device=device)
+    lists.write(found, settings, arguments.out)
+    for (part, view), frame in found.items():
+        if "recall" in frame.attrs:
+            print(f"Measured recall, part {part}, view {view}: {frame.attrs['recall']:.4f}")
 
 
 def analyze(arguments: Namespace) -> None:
     loaded, settings = _open(arguments)
     name = arguments.bundle.resolve().name
-    analysis = standalone.analyze(loaded, name, arguments.lang, arguments.lexicon, arguments.parser, settings)
+    with _device(arguments) as device:
+        analysis = standalone.analyze(
+            loaded, name, arguments.lang, arguments.lexicon, arguments.parser, settings, device
+        )
     lists.write(analysis.lists, settings, arguments.out)
     formats.write_tsv(arguments.out / "metrics.tsv", analysis.metrics)
     config = {

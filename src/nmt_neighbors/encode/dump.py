@@ -46,7 +46,7 @@ def _segment(model: Model, text: Path) -> tuple[pd.DataFrame, dict[str, int]]:
     return table, counts | {"unknown_pieces": int(unknown)}
 
 
-def _write_states(model: Model, tokens: pd.DataFrame, layers: list[int], paths: list[Path]) -> None:
+def _write_states(model: Model, tokens: pd.DataFrame, layers: list[int], paths: list[Path], dtype: str) -> None:
     starts = np.flatnonzero(np.diff(tokens["sentence"].to_numpy(), prepend=-1))
     bounds = np.column_stack([starts, np.append(starts[1:], len(tokens))])
     pieces = tokens["token"].tolist()
@@ -59,9 +59,12 @@ def _write_states(model: Model, tokens: pd.DataFrame, layers: list[int], paths: 
                 for found, arrays in zip(states, model.encode([sentences[i] for i in batch], layers), strict=True):
                     found.update(zip(batch, arrays, strict=True))
             for stream, found in zip(streams, states, strict=True):
-                block = np.concatenate([found[index] for index in range(len(sentences))], dtype="<f4")
+                block = np.concatenate([found[index] for index in range(len(sentences))])
+                if np.abs(block).max() > np.finfo(dtype).max:
+                    raise InputError(f"this model's states are too large for {dtype}: set states.dtype to float32")
+                block = block.astype(dtype)
                 if not stream.tell():
-                    header = {"descr": "<f4", "fortran_order": False, "shape": (len(tokens), block.shape[1])}
+                    header = {"descr": block.dtype.str, "fortran_order": False, "shape": (len(tokens), block.shape[1])}
                     np.lib.format.write_array_header_1_0(stream, header)
                 stream.write(block.tobytes())
 
@@ -73,7 +76,9 @@ def _share(source: Path, target: Path) -> None:
         shutil.copyfile(source, target)
 
 
-def dump(model: Model, text: Path, asked: list[int | str], provenance: dict[str, Any], target: Path) -> None:
+def dump(
+    model: Model, text: Path, asked: list[int | str], provenance: dict[str, Any], target: Path, dtype: str = "float32"
+) -> None:
     """Write `target/layer-<n>/` for each layer."""
     layers = choose_layers(asked, model.depth)
     tokens, counts = _segment(model, text)
@@ -89,4 +94,4 @@ def dump(model: Model, text: Path, asked: list[int | str], provenance: dict[str,
         for folder in others:
             for name in ("tokens.parquet", "embeddings.npy", "vocab.txt"):
                 _share(first / name, folder / name)
-        _write_states(model, tokens, layers, [folder / "states.npy" for folder in folders])
+        _write_states(model, tokens, layers, [folder / "states.npy" for folder in folders], dtype)

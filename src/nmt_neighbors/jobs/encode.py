@@ -5,4 +5,4 @@ from nmt_neighbors.jobs.job import Job
 
 def run(job: Job) -> None:
     model = open_model(job.system, job.run["direction"], job.device)
-    dump(model, job.source("text"), job.settings["layers"], job.run, job.target("bundles"))
+    dump(model, job.source("text"), job.settings["layers"], job.run, job.target("bundles"), job.settings["dtype"])

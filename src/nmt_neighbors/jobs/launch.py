@@ -33,7 +33,7 @@ def _run(log: Path) -> None:
     from nmt_neighbors.jobs.job import Job
 
     started, name = time.monotonic(), call.pop("name")
-    library = "faiss" if name == "search" else "torch"
+    library = "faiss" if tracked["settings"].get("search") == "faiss" else "torch"
     with devices.acquire(call.pop("device"), call.pop("gpus"), call.pop("scheduled"), library) as device:
         module = importlib.import_module(f"nmt_neighbors.jobs.{name}")
         if "pyarrow" in sys.modules:

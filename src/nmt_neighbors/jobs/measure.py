@@ -17,7 +17,8 @@ def run(job: Job) -> None:
         annotated = join(annotated, pd.concat(table for table, _ in shards))
         provenance.parser = shards[0][1]["name"]
         provenance.notes += shards[0][1]["notes"]
-    for relations, about in map(formats.read_table, job.sources("relations")):  # noqa: B007
+    if job.sources("relations"):
+        relations, about = formats.read_table(job.sources("relations")[0])
         provenance.lexicon = about["name"]
         provenance.notes += about["notes"]
     context, tables = Context(annotated, relations, settings.k), []
@@ -25,6 +26,7 @@ def run(job: Job) -> None:
         states = annotated if layer == layers[-1] else bundle.read(layer)
         found = lists.read(states, [folder / layer.name for folder in job.sources("lists")])
         tables.append(measure.table(context, found, settings, provenance, job.run | {"layer": states.meta["layer"]}))
+        provenance.notes += measure.audits(found, settings, states.meta["layer"])
     notes = provenance.notes + list(measure.caveats(context, settings))
     examples = measure.illustrate(context, annotated, found)
     formats.write_table(job.target("table"), pd.concat(tables), **job.run, notes=notes, examples=examples)

@@ -6,7 +6,7 @@ from nmt_neighbors.search.problem import Settings
 
 def run(job: Job) -> None:
     shards, shard = job.settings.pop("shards"), int(job.wildcards["shard"])
-    settings = Settings(**job.settings)
+    settings = Settings(**job.settings, **job.context)
     with atomic.replacing(job.target("lists"), folder=True) as folder:
         for layer in job.source("bundles").glob("layer-*"):
             lists.write(

@@ -30,7 +30,7 @@ def per_query(context: Context, neighbors: pd.DataFrame) -> Iterator[tuple[str, 
         yield name, queries, sums[queries] / counts[queries]
 
 
-def _by_position(context: Context, queries: np.ndarray, values: np.ndarray) -> Iterator[dict[str, Any]]:
+def _by_position(context: Context, queries: np.ndarray, values: np.ndarray, share: float) -> Iterator[dict[str, Any]]:
     reaching = np.bincount(context.position)
     for group in ("position", "position_from_end"):
         grouped = pd.Series(values).groupby(getattr(context, group)[queries])
@@ -44,15 +44,18 @@ def _by_position(context: Context, queries: np.ndarray, values: np.ndarray) -> I
                     "group": "position_per_sentence",
                     "value": position,
                     "n": sentences,
-                    "mean": mean * n / sentences,
+                    "mean": mean * n / share / sentences,
                 }
 
 
-def summarize(context: Context, neighbors: pd.DataFrame) -> Iterator[dict[str, Any]]:
+def summarize(context: Context, neighbors: pd.DataFrame, share: float = 1) -> Iterator[dict[str, Any]]:
+    """`share` of the queries were sampled. Only the paper's sums by position need to be scaled up by it."""
     for metric, queries, values in per_query(context, neighbors):
         for pos, members in context.pos_rows.items():
             if len(chosen := values[members[queries]]):
                 moments = {"n": len(chosen), "mean": chosen.mean(), "variance": chosen.var()}
                 yield {"metric": metric, "pos": pos, "group": "all", **moments}
         if metric in _BY_POSITION:
-            yield from ({"metric": metric, "pos": "ALL", **row} for row in _by_position(context, queries, values))
+            yield from (
+                {"metric": metric, "pos": "ALL", **row} for row in _by_position(context, queries, values, share)
+            )

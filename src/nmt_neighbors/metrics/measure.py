@@ -43,13 +43,17 @@ def table(
     context: Context, lists: Lists, settings: Settings, provenance: Provenance, identity: dict[str, Any]
 ) -> pd.DataFrame:
     """The rows of metrics.tsv. `identity` has their system, direction, seed and layer."""
+    share = len(settings.queries(context.types)) / len(settings.in_band(context.types))
+    audited = any("recall" in frame.attrs for frame in lists.values())
     signature = {
         "k": settings.k,
         "band": f"{settings.min_count}-{settings.max_count}",
         "lexicon": provenance.lexicon,
         "lemmas": "yes" if "lemma" in context.tokens else "no",
         "parser": provenance.parser,
-        "search": "exact",
+        "search": f"approximate-{settings.recall}" if audited else "exact",
+        **({"sample": settings.sample} if share < 1 else {}),
+        **({"states": "float16"} if context.bundle.states.dtype == np.float16 else {}),
         "version": metadata.version("nmt-neighbors"),
     }
     shared = identity | {"system": _cell(identity["system"]), "space": "raw"}
@@ -57,7 +61,7 @@ def table(
     rows = [
         shared | {"part": part, "view": view} | row
         for (part, view), neighbors in lists.items()
-        for row in summarize(context, neighbors)
+        for row in summarize(context, neighbors, share)
     ]
     return pd.DataFrame(rows, columns=list(COLUMNS)).astype(COLUMNS)
 
@@ -71,9 +75,23 @@ def illustrate(context: Context, bundle: Bundle, lists: Lists) -> dict[str, Any]
     }
 
 
+def audits(lists: Lists, settings: Settings, layer: int | None) -> Iterator[str]:
+    """The recall that an approximate search measured."""
+    for part in dict.fromkeys(part for (part, _), frame in lists.items() if "recall" in frame.attrs):
+        recalls = [lists[part, view].attrs["recall"] for view in ("all", "other")]
+        where = f"part {part}" if layer is None else f"layer {layer}, part {part}"
+        verdict = "" if min(recalls) >= settings.recall else " That misses the target: raise it, or search exactly."
+        yield (
+            f"The search is approximate. Its recall against exact search on fresh sampled queries ({where}) is "
+            f"{recalls[0]:.4f} in `all` and {recalls[1]:.4f} in `other`, for a target of {settings.recall}.{verdict}"
+        )
+
+
 def caveats(context: Context, settings: Settings) -> Iterator[str]:
     """What was left out of this bundle's numbers, and why."""
     bundle, queries = context.bundle, settings.queries(context.types)
+    if len(queries) < (everyone := len(settings.in_band(context.types))):
+        yield f"The numbers come from a random sample of {len(queries)} of the {everyone} queries."
     if isinstance(bundle.meta.get("notes"), list):
         yield from map(str, bundle.meta["notes"])
     counts = bundle.meta["counts"] if isinstance(bundle.meta.get("counts"), dict) else {}

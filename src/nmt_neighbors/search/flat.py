@@ -7,7 +7,7 @@ import faiss
 import numpy as np
 import pandas as pd
 
-from nmt_neighbors.search.problem import BLOCK, VIEWS, contenders, in_order, rank, unit
+from nmt_neighbors.search.problem import BLOCK, VIEWS, by_view, contenders, rank, unit
 
 _LOG = logging.getLogger(__name__)
 _MARGIN = 4e-6  # several times the rounding error of a float32 product of unit vectors
@@ -43,7 +43,7 @@ def search(
     """Both views' lists. A query fetches k more rows than its type has, and again more while ties reach the end."""
     index = _Index(states, contenders(states, types, k), device)
     own = np.bincount(types[index.rows], minlength=types.max() + 1)[types]
-    found = {view: [rank(states, queries[:0], queries[:0], k)] for view in VIEWS}
+    found = [(view, rank(states, queries[:0], queries[:0], k)) for view in VIEWS]
     queries = queries[np.argsort(own[queries], kind="stable")]
     for start in range(0, len(queries), 2048):
         waiting = queries[start : start + 2048]
@@ -57,8 +57,8 @@ def search(
                 again = (lists["all"][1] | lists["other"][1]) & (fetch < len(index.rows))
                 for view, (chosen, _) in lists.items():
                     which, place = np.nonzero(chosen & ~again[:, None])
-                    found[view].append(rank(states, batch[which], rows[which, place], k))
+                    found.append((view, rank(states, batch[which], rows[which, place], k)))
                 unsure.append(batch[again])
             waiting, fetch = np.concatenate(unsure), 4 * fetch
         _LOG.info("searched %d of %d queries", min(start + 2048, len(queries)), len(queries))
-    return {view: in_order(frames) for view, frames in found.items()}
+    return by_view(found)

@@ -6,7 +6,7 @@ import pandas as pd
 
 from nmt_neighbors import formats
 from nmt_neighbors.bundle import Bundle
-from nmt_neighbors.search import flat
+from nmt_neighbors.search import engines
 from nmt_neighbors.search.problem import VIEWS, Settings, in_order
 
 Lists = dict[tuple[str, str], pd.DataFrame]  # by part and view
@@ -14,11 +14,10 @@ Lists = dict[tuple[str, str], pd.DataFrame]  # by part and view
 
 def find(bundle: Bundle, settings: Settings, shard: int = 0, shards: int = 1, device: str = "cpu") -> Lists:
     types = pd.factorize(bundle.tokens["token"])[0]
-    queries = settings.queries(types)[shard::shards]
     return {
         (part, view): frame
         for part, states in bundle.parts.items()
-        for view, frame in flat.search(states, types, queries, settings.k, device).items()
+        for view, frame in engines.search(states, types, settings, shard, shards, device).items()
     }
 
 
@@ -28,12 +27,15 @@ def _name(part: str, view: str) -> str:
 
 def write(lists: Lists, settings: Settings, folder: Path) -> None:
     for (part, view), frame in lists.items():
-        formats.write_table(folder / _name(part, view), frame, part=part, view=view, search="exact", **vars(settings))
+        about = {"part": part, "view": view, "settings": vars(settings), "audit": frame.attrs}
+        formats.write_table(folder / _name(part, view), frame, **about)
 
 
 def read(bundle: Bundle, shards: list[Path]) -> Lists:
-    return {
-        (part, view): in_order([formats.read_table(folder / _name(part, view))[0] for folder in shards])
-        for part in bundle.parts
-        for view in VIEWS
-    }
+    lists = {}
+    for part in bundle.parts:
+        for view in VIEWS:
+            stored = [formats.read_table(folder / _name(part, view)) for folder in shards]
+            lists[part, view] = in_order([frame for frame, _ in stored])
+            lists[part, view].attrs = stored[0][1]["audit"]  # every shard makes the same one
+    return lists

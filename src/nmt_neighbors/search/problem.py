@@ -18,12 +18,27 @@ class Settings:
     k: int = 10
     min_count: int = 10
     max_count: int = 2000
+    search: str = "exact"
+    recall: float = 0.99  # the approximate search's target
+    sample: int | None = None
+    memory_mb: int = 2000
 
     def __post_init__(self) -> None:
         if self.k < 1 or not 1 <= self.min_count <= self.max_count:
-            raise InputError(f"k must be at least 1, and min_count from 1 to max_count, not {self}")
+            raise InputError("k must be at least 1, and min_count from 1 to max_count")
+        if self.search not in ("exact", "approximate", "faiss"):
+            raise InputError(f"search must be exact, approximate or faiss, not '{self.search}'")
+        if not 0 < self.recall <= 1:
+            raise InputError(f"recall is a share, above 0 and at most 1, not {self.recall}")
+        if self.memory_mb < 1 or (self.sample is not None and self.sample < 1):
+            raise InputError("sample and memory_mb must be at least 1")
 
     def queries(self, types: np.ndarray) -> np.ndarray:
+        """The same sample for the same tokens, so that systems are compared on the same queries."""
+        found = self.in_band(types)
+        return np.sort(np.random.RandomState(1).permutation(found)[: self.sample]) if self.sample else found
+
+    def in_band(self, types: np.ndarray) -> np.ndarray:
         counts = np.bincount(types)[types]
         found = np.flatnonzero((counts >= self.min_count) & (counts <= self.max_count))
         if not len(found):
@@ -74,3 +89,7 @@ def rank(states: np.ndarray, query: np.ndarray, neighbor: np.ndarray, k: int) ->
 
 def in_order(frames: list[pd.DataFrame]) -> pd.DataFrame:
     return pd.concat(frames).sort_values(["query", "rank"], ignore_index=True)
+
+
+def by_view(found: list[tuple[str, pd.DataFrame]]) -> dict[str, pd.DataFrame]:
+    return {view: in_order([frame for name, frame in found if name == view]) for view in VIEWS}

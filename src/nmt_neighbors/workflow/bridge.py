@@ -124,8 +124,15 @@ class Bridge:
 
     def _amount(self, job: str, resource: str, stage: Stage, input: Any, attempt: int) -> int:
         heavy = stage.settings.get("parser") in ("stanza", "corenlp") and resource == "mem_mb"
-        size = needs.megabytes([*input, *stage.paths])
-        return needs.amount(job, resource, size, attempt, self.experiment.config["limits"], 8000 * heavy)
+        size, config = needs.megabytes([*input, *stage.paths]), self.experiment.config
+        floor = 8000 * heavy
+        if (job, resource) == ("search", "mem_mb"):  # FAISS holds all the states, in float32
+            whole = size * (2.4 if config["states"]["dtype"] == "float16" else 1.2)
+            held = (
+                whole if config["neighbors"]["search"] == "faiss" else min(2 * whole, config["neighbors"]["memory_mb"])
+            )
+            floor = int(held + 1500 + size / 10)
+        return needs.amount(job, resource, size, attempt, config["limits"], floor)
 
     def threads(self, job: str, stage: StageOf = _nothing) -> Callable[..., int]:
         return lambda wildcards, input: self._amount(job, "threads", stage(wildcards), input, 1)
@@ -138,7 +145,8 @@ class Bridge:
         if job == "annotate":
             return int(self.experiment.parser(wildcards.language) == "stanza")
         if job == "search":
-            return int(self._conda or devices.faiss_has_gpu())
+            engine = self.experiment.config["neighbors"]["search"]
+            return int(engine != "approximate" and (self._conda or devices.search_has_gpu(engine)))
         return int(job in ("translate", "encode"))
 
     def resources(self, job: str, stage: StageOf = _nothing) -> dict[str, Any]:

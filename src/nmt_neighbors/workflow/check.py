@@ -151,5 +151,5 @@ def notes(experiment: Experiment, cluster: bool) -> Iterator[str]:
     if experiment.config["device"] != "cpu":
         if not cluster and not devices.cards():
             yield "No GPU is visible: everything runs on the CPU."
-        elif not devices.faiss_has_gpu():
-            yield "faiss-gpu is not installed: the neighbour search runs on the CPU (`make install-gpu` changes that)."
+        elif not devices.search_has_gpu(engine := experiment.config["neighbors"]["search"]):
+            yield f"The {engine} search runs on the CPU: on a GPU, `exact` needs torch and `faiss` needs faiss-gpu."

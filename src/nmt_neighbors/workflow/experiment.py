@@ -149,7 +149,7 @@ class Experiment:
         return Stage(choice, [path for key, path in choice.items() if key != "kind"])
 
     def search(self) -> dict[str, Any]:
-        return {key: value for key, value in self.config["neighbors"].items() if key != "shards"}
+        return {key: value for key, value in self.config["neighbors"].items() if key not in ("shards", "memory_mb")}
 
     def stages(self) -> tuple[dict[str, Stage], list[str]]:
         """Every stage that reads outside files, by its config key, and the problems met in resolving them."""

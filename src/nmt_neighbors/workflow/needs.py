@@ -27,7 +27,7 @@ NEEDS = {
     "encode": Need((1, 8), (2500, 8000), (30, 600)),
     "annotate": Need((1, 2), (2500, 4000), (30, 400)),
     "relations": Need((1, 0), (2000, 10000), (15, 60)),
-    "search": Need((1, 4), (1500, 1300), (20, 100)),
+    "search": Need((1, 4), (1500, 0), (20, 100)),
     "measure": Need((1, 0), (2000, 500), (20, 10)),
     "metrics": Need((1, 0), (1000, 20000), (10, 60)),
     "bleu": Need((1, 0), (1000, 0), (10, 0)),
@@ -62,11 +62,12 @@ def disk_megabytes(experiment: Experiment) -> float:
     total = 2 * text("train")
     heldout = 20 * experiment.drawn.get("heldout", 0) or text("heldout") * 1e6 / 7 / len(experiment.languages)
     types = min(experiment.config["subwords"]["merges"], text("train") * 1000)
+    value_bytes = 2 if experiment.config["states"]["dtype"] == "float16" else 4
     for run in experiment.runs:
         system = experiment.config["systems"][run.system]
         model = system["model"] if "arch" in system else {"embed_dim": 256, "layers": 4}
         layers = model["layers"] + 1 if "all" in system["layers"] else len(system["layers"])
-        total += heldout * model.get("hidden_dim", model["embed_dim"]) * 4 * layers / 1e6
+        total += heldout * model.get("hidden_dim", model["embed_dim"]) * value_bytes * layers / 1e6
         if "arch" in system:  # the weights, twice the optimiser's worth, the best and its copy
             total += 5 * 4 * (2 * types * model["embed_dim"] + 16 * model["layers"] * model["embed_dim"] ** 2) / 1e6
     return total

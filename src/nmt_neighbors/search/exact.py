@@ -1,0 +1,33 @@
+"""Exact search on the CPU: both views in one pass, pruned by a bound where the data allow it."""
+
+import logging
+
+import numpy as np
+import pandas as pd
+
+from nmt_neighbors.search import bound
+from nmt_neighbors.search.clusters import Clusters, count_for
+from nmt_neighbors.search.problem import by_view
+from nmt_neighbors.search.scan import Race, Space
+
+_LOG = logging.getLogger(__name__)
+_FIRST_CLUSTERS = 8
+
+
+def search(space: Space, queries: np.ndarray) -> dict[str, pd.DataFrame]:
+    """Rotating a candidate costs as much as `width` queries, and clustering it as much as a query a cluster."""
+    basis, clusters = None, None
+    if len(queries) > 8 * space.width:
+        sample = np.random.RandomState(0).permutation(queries)[: min(256, len(queries) // 32 + 1)]
+        basis = bound.choose(space, Race(space, sample).sweep())
+    if basis and len(queries) > 16 * count_for(len(space.candidates)):
+        clusters = Clusters(space)
+    found: list[tuple[str, pd.DataFrame]] = []
+    for chunk in space.query_chunks(queries):
+        race = Race(space, chunk, basis)
+        if clusters:  # nearly final lists from the start let the bound dismiss the most
+            clusters.scan(race, clusters.probes(race.queries, _FIRST_CLUSTERS))
+        found += race.sweep().frames()
+        _LOG.info("searched %d more of %d queries", len(chunk), len(queries))
+        del race
+    return by_view(found)

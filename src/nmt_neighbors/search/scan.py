@@ -1,0 +1,127 @@
+"""Streaming candidates past queries in blocks, on several threads and within a memory budget."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nmt_neighbors.search import kernels
+from nmt_neighbors.search.kernels import Vectors
+from nmt_neighbors.search.problem import VIEWS, contenders
+
+_QUERY_TILE, _CANDIDATE_TILE = 768, 2048
+PIECE = 2048  # rows of a thread's task; fixed, so that no sum depends on the number of threads
+
+Basis = tuple[np.ndarray, np.ndarray] | None  # the head's and the tail's axes, as columns
+
+
+def thread_count() -> int:
+    setting = os.environ.get("OMP_NUM_THREADS", "")
+    available = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return max(1, int(setting)) if setting.isdigit() else available
+
+
+def pieces(count: int, size: int = PIECE) -> list[slice]:
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
+@dataclass
+class Space:
+    """The states, read only a block at a time. BLAS must be held to one thread while this is in use."""
+
+    states: np.ndarray
+    types: np.ndarray
+    k: int
+    memory_mb: int
+    threads: int
+
+    @cached_property
+    def candidates(self) -> np.ndarray:
+        return contenders(self.states, self.types, self.k)
+
+    @property
+    def width(self) -> int:
+        return self.states.shape[1]
+
+    @property
+    def _raw_type(self) -> np.dtype[Any]:
+        return np.dtype(np.float64 if self.states.dtype.itemsize > 4 else np.float32)
+
+    @property
+    def block_rows(self) -> int:
+        """Two blocks of candidates can be alive at once; they get a quarter of the budget."""
+        return int(np.clip(self.memory_mb * 1e6 / 8 / (self.width * (4 + self._raw_type.itemsize)), 256, 16384))
+
+    def query_chunks(self, queries: np.ndarray, extra_bytes: int = 0) -> list[np.ndarray]:
+        """Half of the budget holds queries. Each chunk costs one more reading of the states."""
+        each = self.width * (4 + self._raw_type.itemsize) + 24 * self.k + extra_bytes
+        return np.array_split(queries, 1 + int(len(queries) * each / (self.memory_mb * 1e6 / 2)))
+
+    def each(self, task: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
+        with ThreadPoolExecutor(self.threads) as pool:
+            return list(pool.map(task, items))
+
+    def sample(self, count: int, seed: int) -> np.ndarray:
+        return np.sort(np.random.RandomState(seed).permutation(self.candidates)[:count])
+
+    def load(self, rows: np.ndarray, basis: Basis = None) -> Vectors:
+        head, tail = (basis[0].shape[1] + 1, basis[1].shape[1]) if basis else (self.width, 0)
+        raw, scale = np.empty((len(rows), self.width), self._raw_type), np.empty(len(rows))
+        found = Vectors(
+            rows, self.types[rows], raw, scale, *(np.empty((len(rows), n), np.float32) for n in (head, tail))
+        )
+
+        def fill(piece: slice) -> None:
+            raw[piece] = self.states[rows[piece]]
+            unit = np.empty(raw[piece].shape, np.float32) if basis else found.head[piece]
+            kernels.normalize(raw[piece], scale[piece], unit)
+            if basis:
+                rest = np.matmul(unit, basis[1], out=found.tail[piece])
+                found.head[piece, :-1] = unit @ basis[0]
+                found.head[piece, -1] = np.sqrt(np.einsum("nd,nd->n", rest, rest))
+
+        self.each(fill, pieces(len(rows), 512))
+        return found
+
+
+class Race:
+    """The best rows so far of some queries, in both views. A candidate may be offered any number of times."""
+
+    def __init__(self, space: Space, queries: np.ndarray, basis: Basis = None) -> None:
+        self.space, self.basis, self.queries = space, basis, space.load(queries, basis)
+        self.cosines = np.full((len(queries), 2, space.k), -np.inf, np.float32)
+        self.rows = np.full(self.cosines.shape, -1, np.int64)
+        # Covers float32 rounding in the rotation of both vectors and in their products.
+        self._margin = np.float32(4 * (space.width + 16) * 2.0**-24)
+
+    def compare(self, which: np.ndarray, candidates: Vectors, span: slice) -> None:
+        """Offer `candidates[span]` to the queries at `which`. Threads must not share a query."""
+        scratch = np.empty(min(len(which), _QUERY_TILE) * min(span.stop - span.start, _CANDIDATE_TILE), np.float32)
+        for tile in pieces(len(which), _QUERY_TILE):
+            heads = self.queries.head[which[tile]]
+            for start in range(span.start, span.stop, _CANDIDATE_TILE):
+                others = candidates.head[start : min(start + _CANDIDATE_TILE, span.stop)]
+                bounds = np.matmul(heads, others.T, out=scratch[: len(heads) * len(others)].reshape(len(heads), -1))
+                kernels.update(
+                    bounds, which[tile], self.queries, start, candidates, self.cosines, self.rows, self._margin
+                )
+
+    def sweep(self, which: np.ndarray | None = None) -> "Race":
+        """Offer every candidate, after which the lists are exact."""
+        which = np.arange(len(self.cosines)) if which is None else which
+        tiles = np.array_split(which, -(-len(which) // (_QUERY_TILE * self.space.threads)) * self.space.threads or 1)
+        for block in pieces(len(self.space.candidates) if len(which) else 0, self.space.block_rows):
+            loaded = self.space.load(self.space.candidates[block], self.basis)
+            self.space.each(partial(self.compare, candidates=loaded, span=slice(0, len(loaded.rows))), tiles)
+        return self
+
+    def frames(self) -> Iterator[tuple[str, pd.DataFrame]]:
+        for index, view in enumerate(VIEWS):
+            which, ranks = np.nonzero(self.rows[:, index] >= 0)
+            found = {"neighbor": self.rows[which, index, ranks], "cosine": self.cosines[which, index, ranks]}
+            yield view, pd.DataFrame({"query": self.queries.rows[which], "rank": ranks.astype(np.int32), **found})
