@@ -104,7 +104,7 @@ options = dict(zip(sys.argv, sys.argv[1:]))
 assert options["-parse.model"].endswith("germanSR.ser.gz") and options["-cp"] == "core nlp/*"
 assert options["-tokenize.whitespace"] == options["-ssplit.eolonly"] == "true"
 lines = [line.split() for line in open(options["-file"], encoding="utf-8")]
-parses = ["(ROOT (%s (NN %s)))" % ("X" if "kaputt" in words else "S", ") (NN ".join(words)) for words in lines]
+parses = ["(%s (NN %s))" % ("X" if "kaputt" in words else "ROOT", ") (NN ".join(words)) for words in lines]
 json.dump({{"sentences": [{{"parse": parse}} for parse in parses]}}, open(options["-file"] + ".json", "w"))
 """)
     (tmp_path / "java").chmod(0o755)

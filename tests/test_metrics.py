@@ -43,7 +43,7 @@ def test_repeated_brackets_match_one_to_one():
 def test_labels_empty_elements_and_wrappers():
     plain = "(ROOT (S (NP (N a)) (V b)) (. .))"
     marked = "( (TOP (S-TPC=1 (NP-SBJ (N a) (-NONE- *T*)) (PP (-NONE- *)) (V b)) (. .)))"
-    interned = subtrees.intern([plain, marked, "(ROOT (NUR (N-X a)))"])
+    interned = subtrees.intern([plain, marked, "(X (N-X a))"])
     assert interned.shape[:3].tolist() == interned.shape[3:6].tolist()
     assert np.diff(interned.bracket_starts)[interned.shape].tolist() == [1, 2, 3, 1, 2, 3, 1]
 

@@ -70,7 +70,7 @@ def analyze(
         raise InputError(f"the language must be a code such as en or de, not '{language}'")
     if parser not in ("auto", "stanza", "none"):
         raise InputError(f"the parser must be auto, stanza or none, not '{parser}'")
-    settings.queries(pd.factorize(bundle.tokens["token"])[0])  # fail before the slow steps
+    settings.in_band(pd.factorize(bundle.tokens["token"])[0])  # fail before the slow steps
     cache, provenance, related = Cache(), measure.Provenance(), None
     choice = choose(str(lexicon) if lexicon else None, language, cache)
     fetch_all(cache)

@@ -9,7 +9,6 @@ from nmt_neighbors.errors import InputError
 from nmt_neighbors.text import clean, read_lines
 
 MAX_DEPTH = 200
-FAILED = "(())"
 _WRAPPERS = ("", "ROOT", "TOP", "S1", "VROOT")
 # A whole preterminal comes first, since STTS has the tag `$(` and some parsers leave a bracket word unescaped.
 _TOKEN = re.compile(r"\(\s*(\$\(|[^\s()]+)\s+([^\s()]+|[()])\s*\)|\(\s*([^\s()]*)|(\))|(\S+)")
@@ -48,18 +47,21 @@ def write(node: Phrase | Leaf) -> str:
     return f"({node.label} {' '.join(map(write, node.children))})"
 
 
-def _finish(children: list[Phrase | Leaf]) -> Phrase | None:
-    """Put one ROOT in place of any wrappers. CoreNLP marks a failure by a flat X of X-tagged words."""
+def _finish(node: Phrase | Leaf | None, x_fails: bool) -> Phrase | None:
+    """Put one ROOT in place of any wrappers."""
+    if x_fails and isinstance(node, Phrase) and node.label == "X" and node.children == leaves(node):
+        return None
+    children = [node] if node else []
     while len(children) == 1 and isinstance(children[0], Phrase) and children[0].label in _WRAPPERS:
         children = children[0].children
-    only = children[0] if len(children) == 1 else None
-    if isinstance(only, Phrase) and only.label == "X" and all(isinstance(child, Leaf) for child in only.children):
-        return None
     return Phrase("ROOT", children) if children else None
 
 
-def parse_all(text: str, origin: str) -> Iterator[tuple[int, Phrase | None]]:
-    """Each tree with its line; None for a failed parse. Labels are cut and empty elements dropped."""
+def parse_all(text: str, origin: str, x_fails: bool = False) -> Iterator[tuple[int, Phrase | None]]:
+    """Each tree with its line; None for a failed parse. Labels are cut and empty elements dropped.
+
+    With `x_fails`, a flat X with no wrapper is a failed parse too: it is what CoreNLP prints for one.
+    """
     stack: list[Phrase] = []
     line, counted, first_line = 1, 0, 1
     for match in _TOKEN.finditer(text):
@@ -85,21 +87,21 @@ def parse_all(text: str, origin: str) -> Iterator[tuple[int, Phrase | None]]:
         else:
             node = None if tag == "-NONE-" else Leaf(tag, word)
         if not stack:
-            yield first_line, _finish([node] if node else [])
+            yield first_line, _finish(node, x_fails)
         elif node:
             stack[-1].children.append(node)
     if stack:
         raise InputError(f"{origin}, line {first_line}: the tree that starts here lacks {len(stack)} closing ')'")
 
 
-def parse(text: str, origin: str = "a tree") -> Phrase | None:
-    found = list(parse_all(text, origin))
+def parse(text: str, origin: str = "a tree", x_fails: bool = False) -> Phrase | None:
+    found = list(parse_all(text, origin, x_fails))
     if len(found) > 1:
         raise InputError(f"{origin} holds {len(found)} trees instead of one")
     return found[0][1] if found else None
 
 
-def read(path: Path) -> Iterator[tuple[int, Phrase | None]]:
+def read(path: Path, x_fails: bool = False) -> Iterator[tuple[int, Phrase | None]]:
     """Trees on one line or many. Lines between trees that start with `#` and hold no bracket are comments."""
     lines = ("" if line.startswith("#") and not re.search(r"[()]", line) else line for line in read_lines(path))
-    return parse_all("\n".join(lines), str(path))
+    return parse_all("\n".join(lines), str(path), x_fails)

@@ -29,7 +29,10 @@ def models(language: str, settings: dict[str, Any]) -> tuple[str, str]:
 
 def read_output(output: dict[str, Any], sentences: list[list[str]], origin: str) -> list[Annotation]:
     """From CoreNLP's JSON. Messages call its n-th sentence line n."""
-    found = [(number, trees.parse(item.get("parse", ""), origin)) for number, item in enumerate(output["sentences"], 1)]
+    found = [
+        (number, trees.parse(item.get("parse", ""), origin, x_fails=True))
+        for number, item in enumerate(output["sentences"], 1)
+    ]
     return [Annotation.of_tree(tree) for tree in align(found, sentences, origin)]
 
 

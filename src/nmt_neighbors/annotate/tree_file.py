@@ -9,7 +9,9 @@ from nmt_neighbors.annotate.base import Annotation
 
 class TreeFile:
     def __init__(self, path: Path, text: list[list[str]]) -> None:
-        self._trees = [trees.write(tree) if tree else "" for tree in align(trees.read(path), text, str(path))]
+        self._trees = [
+            trees.write(tree) if tree else "" for tree in align(trees.read(path, x_fails=True), text, str(path))
+        ]
         self.name = f"file-{digest.of_value(self._trees)[:8]}"
         self.notes: list[str] = []
 

@@ -64,6 +64,7 @@ class _Worker:
         if self._mixed_precision():
             self.criterion.forward = torch.autocast(training.device, torch.bfloat16)(self.criterion.forward)
         self.trainer = Trainer(self.config, self.task, self.model, self.criterion)
+        self.model.to(self.trainer.device)  # with several processes fairseq does this only at the first step
         self.batches = {name: self._batches(name) for name in ("train", "valid")}
         self.trainer.reset_dummy_batch(self._collate("train", self.batches["train"][0]))
         self.history: History = []
