@@ -133,8 +133,8 @@ def test_a_missing_prerequisite_is_named():
 def test_a_new_environment_installs_and_runs(wheel, tmp_path, source):
     """Nothing is borrowed here, and `run` has to build fairseq itself."""
     venv.create(tmp_path / "environment", with_pip=True)
-    address = wheel.as_uri() if source == "wheel" else f"git+{ROOT.as_uri()}"
-    call(tmp_path, tmp_path / "environment/bin/pip", "install", f"nmt-neighbors[fairseq] @ {address}")
+    address = wheel if source == "wheel" else f"git+{ROOT.as_uri()}"
+    call(tmp_path, tmp_path / "environment/bin/pip", "install", address)
     (tmp_path / "config.yaml").write_text(yaml.safe_dump(toy.config(tmp_path, systems=["lstm"], directions=["en-de"])))
     assert "Building fairseq" in call(tmp_path, tmp_path / "environment/bin/nmt-neighbors", "run", "--cores", "2")
     assert "Table 5" in (tmp_path / "results/tiny/report.html").read_text()

@@ -36,9 +36,7 @@ def cards() -> list[str]:
 
 
 def search_has_gpu(engine: str) -> bool:
-    """Whether the package that this search engine needs for a GPU is installed."""
-    package = {"exact": "torch", "faiss": "faiss-gpu"}.get(engine)
-    return bool(package and list(metadata.distributions(name=package)))
+    return engine == "exact" or (engine == "faiss" and bool(list(metadata.distributions(name="faiss-gpu"))))
 
 
 def shortage(count: int) -> str:

@@ -25,7 +25,7 @@ def _device(arguments: Namespace) -> AbstractContextManager[str]:
     if arguments.device == "cpu":
         return nullcontext("cpu")
     if not devices.search_has_gpu(arguments.search):
-        raise InputError("--device gpu needs --search exact with torch installed, or --search faiss with faiss-gpu")
+        raise InputError("--device gpu needs --search exact, or --search faiss with faiss-gpu")
     return devices.acquire("gpu", 1, False, "faiss" if arguments.search == "faiss" else "torch")
 
 

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 
 from nmt_neighbors.encode.base import batches
 from nmt_neighbors.errors import InputError, import_extra
 
-torch = import_extra("torch", "huggingface")
 transformers = import_extra("transformers", "huggingface")
 
 

@@ -4,11 +4,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import torch
 
-from nmt_neighbors.errors import import_extra
 from nmt_neighbors.search.problem import VIEWS, by_view, contenders, rank
 
-torch = import_extra("torch", "fairseq")
 _GROUP = 128  # columns that are dismissed together, by their maximum
 
 

@@ -9,11 +9,11 @@ import warnings
 from typing import Any
 from unittest import mock
 
-from nmt_neighbors.errors import InputError, import_extra
+import torch
+
+from nmt_neighbors.errors import InputError
 from nmt_neighbors.toolkit.install import is_installed
 
-torch = import_extra("torch", "fairseq")
-import_extra("hydra", "fairseq")
 if not is_installed():
     raise InputError("fairseq is not installed: run `nmt-neighbors setup`")
 

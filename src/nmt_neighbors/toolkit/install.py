@@ -8,7 +8,7 @@ import sys
 import sysconfig
 from pathlib import Path
 
-from nmt_neighbors.errors import InputError, missing_extra, raise_all
+from nmt_neighbors.errors import InputError, raise_all
 from nmt_neighbors.locations import WORKFLOW
 
 
@@ -17,8 +17,8 @@ def is_installed() -> bool:
 
 
 def obstacles() -> list[str]:
-    """What stands in the way of using fairseq, or of building it if it is not there yet."""
-    found = [missing_extra(module, "fairseq") for module in ("torch", "hydra") if not importlib.util.find_spec(module)]
+    """What stands in the way of building fairseq, if it is not there yet."""
+    found = []
     if not is_installed():
         compiler = (os.environ.get("CXX") or sysconfig.get_config_var("CXX") or "c++").split()[0]
         if not shutil.which(compiler):

@@ -152,4 +152,4 @@ def notes(experiment: Experiment, cluster: bool) -> Iterator[str]:
         if not cluster and not devices.cards():
             yield "No GPU is visible: everything runs on the CPU."
         elif not devices.search_has_gpu(engine := experiment.config["neighbors"]["search"]):
-            yield f"The {engine} search runs on the CPU: on a GPU, `exact` needs torch and `faiss` needs faiss-gpu."
+            yield f"The {engine} search runs on the CPU: only `exact` uses a GPU, and `faiss` with faiss-gpu."
