@@ -90,6 +90,7 @@ dependencies:
       - sacrebleu==2.6.0
       - sacremoses==0.2.0
       - safetensors==0.8.0
+      - scipy==1.17.1
       - sentencepiece==0.2.3
       - setuptools==84.2.1
       - shellingham==1.5.4

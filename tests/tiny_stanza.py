@@ -55,7 +55,10 @@ def _build(folder, language, trees):
         for name, path in paths.items()
     }
     default = {"tokenize": "toy", "pos": "toy", "constituency": "toy", "lemma": "identity"}
-    return resources | {"lang_name": language, "packages": {"default": default}, "lemma": {}}
+    (folder / "lemma").mkdir()
+    (folder / "lemma/identity.pt").write_text("never loaded")
+    lemma = {"identity": {"md5": hashlib.md5(b"never loaded").hexdigest()}}
+    return resources | {"lang_name": language, "packages": {"default": default}, "lemma": lemma}
 
 
 def build(folder, languages=("en", "de")):

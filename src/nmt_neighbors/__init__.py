@@ -10,6 +10,7 @@ from nmt_neighbors.errors import InputError
 if TYPE_CHECKING:
     from nmt_neighbors.api import analyze, neighbors
 
+__version__ = "0.1.0"
 __all__ = ["InputError", "analyze", "neighbors"]
 
 

@@ -48,6 +48,7 @@ class _Worker:
             distributed_rank=rank,
             device_id=rank,
             ddp_backend="legacy_ddp",
+            load_checkpoint_on_all_dp_ranks=True,  # a broadcast would unpickle classes that torch refuses
         )
         parsed = options.parse_args_and_arch(options.get_training_parser(), ["data", *arguments])
         self.config = convert_namespace_to_omegaconf(parsed)
