@@ -19,7 +19,7 @@ import numpy as np
 import pandas as pd
 
 from nmt_neighbors import bundle
-from nmt_neighbors.search import engines, flat, lists
+from nmt_neighbors.search import flat, lists
 from nmt_neighbors.search.problem import VIEWS, Settings, unit
 
 K = Settings().k
@@ -31,8 +31,14 @@ def timed(work: Callable[[], Any]) -> tuple[Any, float]:
 
 
 class Table:
-    def __init__(self, states: np.ndarray, types: np.ndarray, settings: Settings, size: int) -> None:
-        self.states, self.types, self.settings = states, types, settings
+    def __init__(self, loaded: bundle.Bundle, settings: Settings, size: int) -> None:
+        states, types = loaded.states, pd.factorize(loaded.tokens["token"])[0]
+        self.bundle, self.states, self.types, self.settings = (
+            bundle.Bundle(states, loaded.tokens),
+            states,
+            types,
+            settings,
+        )
         queries = settings.queries(types)
         self.sample = np.sort(np.random.default_rng(7).permutation(queries)[:size])
         self.scale = len(queries) / len(self.sample)
@@ -91,7 +97,8 @@ class Table:
 
     def ours(self, name: str, out: Path | None) -> None:
         settings = Settings(**vars(self.settings) | {"search": name})
-        found, seconds = timed(partial(engines.search, self.states, self.types, settings))
+        listed, seconds = timed(partial(lists.find, self.bundle, settings))
+        found = {view: frame for (_, view), frame in listed.items()}
         self.add(name, seconds, found)
         if name == "exact":
             for view in VIEWS:
@@ -100,7 +107,7 @@ class Table:
         else:
             print("its own audit:", {view: frame.attrs for view, frame in found.items()})
         if out:
-            lists.write({("full", view): frame for view, frame in found.items()}, settings, out / name)
+            lists.write(listed, settings, out / name)
 
 
 def main() -> None:
@@ -113,11 +120,10 @@ def main() -> None:
     logging.basicConfig(level=logging.INFO, format="  %(message)s")
     if options.isotropic:
         states = np.random.default_rng(0).standard_normal(options.isotropic, np.float32)
-        types = np.arange(len(states)) // 20
+        loaded = bundle.Bundle(states, pd.DataFrame({"token": np.arange(len(states)) // 20}))
     else:
         loaded = bundle.read(options.bundle)
-        states, types = loaded.states, pd.factorize(loaded.tokens["token"])[0]
-    table = Table(states, types, Settings(), options.sample)
+    table = Table(loaded, Settings(), options.sample)
     table.faiss_flat()
     table.ours("exact", options.out)
     if not options.isotropic:

@@ -1,56 +1,107 @@
 """Approximate search that tunes itself to a recall, and then measures the recall that it reached."""
 
 import logging
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from nmt_neighbors.search import bound, exact
-from nmt_neighbors.search.clusters import Clusters
+from nmt_neighbors.search.clusters import Clusters, Partition
 from nmt_neighbors.search.problem import VIEWS, by_view
 from nmt_neighbors.search.scan import Race, Space
 
 _LOG = logging.getLogger(__name__)
 SAMPLE = 1500  # queries for tuning, and as many others for the audit
 _FIRST_CLUSTERS = 4
+_ADJACENT = (-2, -1, 1, 2)
+_SLOPES = (0.0, 0.4, 0.8)
+_ALLOWED_MISSES = 0.5  # of those that the target allows; the rest is the margin for a lucky tuning sample
 
 
-def _tune(clusters: Clusters, solved: Race, target: float) -> tuple[int, float]:
-    """The fewest clusters whose recall is three standard errors above the target, and their share of the rows."""
-    order = clusters.probes(solved.queries, clusters.count)
-    rows = solved.rows.reshape(len(order), -1)
-    found_at = np.take_along_axis(np.argsort(order, axis=1), clusters.label[rows], 1)
-    found_at = np.where(rows >= 0, found_at, -1).reshape(solved.rows.shape)
-    for count in range(1, clusters.count + 1):
-        recall = (found_at < count).mean(2)  # [queries, views]
-        if (recall.mean(0) - 3 * recall.std(0) / len(recall) ** 0.5 >= target).all():
-            break
-    return count, float(clusters.sizes[order[:, :count]].sum(1).mean() / clusters.sizes.sum())
+class _Effort(NamedTuple):
+    """How many clusters a query scans: more, the further its list ends after the first steps."""
+
+    typical: float
+    slope: float
+    centre: float
+    spread: float
+
+    def factor(self, race: Race) -> np.ndarray:
+        ends = race.cosines[:, 1, -1].astype(np.float64)
+        return np.exp(self.slope * np.clip((self.centre - ends) / self.spread, -2, 2))
+
+    def counts(self, race: Race) -> np.ndarray:
+        return np.ceil(self.typical * self.factor(race))
+
+    @property
+    def most(self) -> int:
+        return max(_FIRST_CLUSTERS, int(self.typical * np.exp(2 * self.slope)) + 1)
+
+
+def _begin(race: Race, clusters: Clusters, spellings: Partition, width: int) -> np.ndarray:
+    """Offer the likeliest candidates, and return each query's `width` nearest clusters.
+
+    Clusters often part a token from its case variants and from its word's other pieces. Those would be lexical hits,
+    so missing them would move the metrics more than missing others.
+    """
+    probes = clusters.probes(race.queries, width)
+    clusters.scan(race, probes[:, :_FIRST_CLUSTERS])
+    spellings.scan(race, spellings.label[race.queries.rows][:, None])
+    race.compare_adjacent(_ADJACENT)
+    return probes
+
+
+def _tune(clusters: Clusters, spellings: Partition, solved: Race, target: float) -> tuple[_Effort, float]:
+    """The effort that scans the fewest rows for the target, and their share."""
+    begun = Race(solved.space, solved.queries.rows)
+    order = _begin(begun, clusters, spellings, clusters.count)
+    labels = clusters.label[solved.rows].reshape(len(order), -1)
+    needed = np.take_along_axis(np.argsort(order, axis=1), labels, 1).reshape(solved.rows.shape) + 1.0
+    for rank in range(solved.space.k):
+        needed[solved.rows == begun.rows[:, :, rank, None]] = 0
+    needed[solved.rows < 0] = 0
+    ends = begun.cosines[:, 1, -1].clip(-1).astype(np.float64)
+    scanned, found = clusters.sizes[order].cumsum(1) / clusters.sizes.sum(), []
+    for slope in _SLOPES if target < 1 else ():
+        effort = _Effort(0, slope, ends.mean(), ends.std() + 1e-9)
+        scaled = needed / effort.factor(begun)[:, None, None]
+        typical = np.quantile(scaled, 1 - (1 - target) * _ALLOWED_MISSES, axis=(0, 2), method="higher").max()
+        effort = effort._replace(typical=float(typical))
+        counts = effort.counts(begun).clip(min(_FIRST_CLUSTERS, clusters.count), clusters.count).astype(int)
+        found.append((effort, float(scanned[np.arange(len(order)), counts - 1].mean())))
+    return min(found, key=lambda pair: pair[1], default=(_Effort(clusters.count, 0, 0, 1), 1.0))
 
 
 def _recall(found: pd.DataFrame, truth: pd.DataFrame) -> float:
+    found = found[found["query"].isin(truth["query"])]
     return len(truth.merge(found, on=["query", "neighbor"])) / len(truth) if len(truth) else 1.0
 
 
-def search(space: Space, queries: np.ndarray, everyone: np.ndarray, target: float) -> dict[str, pd.DataFrame]:
+def search(
+    space: Space, queries: np.ndarray, everyone: np.ndarray, target: float, spelling: np.ndarray
+) -> dict[str, pd.DataFrame]:
     """Each frame's `attrs["recall"]` is the audit's result. `everyone` is the queries of all shards, so that each
     shard tunes and audits alike. With too few of them to gain anything, the search is exact and has no audit.
     """
     if len(everyone) < 4 * SAMPLE:
         return exact.search(space, queries)
     tuning, audited = np.random.RandomState(0).permutation(everyone)[: 2 * SAMPLE].reshape(2, -1)
-    clusters, solved = Clusters(space), Race(space, tuning).sweep()
-    count, share = _tune(clusters, solved, target)
-    _LOG.info("scanning %d of %d clusters, %.1f%% of the rows", count, clusters.count, 100 * share)
-    basis = bound.choose(space, solved, share)
+    clusters, spellings, solved = Clusters(space), Partition(space, spelling), Race(space, tuning).sweep()
+    effort, share = _tune(clusters, spellings, solved, target)
+    _LOG.info("scanning about %d of %d clusters, %.1f%% of the rows", effort.typical, clusters.count, 100 * share)
+    # Each candidate is rotated in each of several passes, which pays only if many queries then meet it.
+    basis = bound.choose(space, solved, share) if share * len(queries) > 24 * space.width else None
     found: list[tuple[str, pd.DataFrame]] = []
-    for chunk in space.query_chunks(np.union1d(queries, audited), extra_bytes=24 * count):
+    for chunk in space.query_chunks(
+        np.union1d(queries, audited), extra_bytes=int(4 * effort.most + 32 * effort.typical)
+    ):
         race = Race(space, chunk, basis)
-        probes = clusters.probes(race.queries, count)
-        clusters.scan(race, probes[:, :_FIRST_CLUSTERS])
+        probes = _begin(race, clusters, spellings, effort.most)
+        probes[np.arange(probes.shape[1]) >= effort.counts(race)[:, None]] = -1
         clusters.scan(race, probes[:, _FIRST_CLUSTERS:])
         found += race.sweep(np.flatnonzero(race.rows[:, 1, -1] < 0)).frames()  # no list is shorter than it need be
-        del race
+        del race, probes
     lists, truth = by_view(found), dict(Race(space, audited).sweep().frames())
     for view in VIEWS:
         recall = _recall(lists[view], truth[view])

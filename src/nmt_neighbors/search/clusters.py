@@ -15,7 +15,42 @@ def count_for(candidates: int) -> int:
     return int(np.clip(2 * candidates**0.5, 1, min(4096, candidates)))
 
 
-class Clusters:
+class Partition:
+    """The candidates, grouped by a label that every row has."""
+
+    def __init__(self, space: Space, label: np.ndarray, count: int = 0) -> None:
+        self.space, self.label, self.count = space, label, count or int(label.max()) + 1
+        self.sizes = np.bincount(label[space.candidates], minlength=self.count)
+        self._members = space.candidates[np.argsort(label[space.candidates], kind="stable")]
+        self._starts = np.concatenate([[0], self.sizes.cumsum()])
+
+    def scan(self, race: Race, probes: np.ndarray) -> None:
+        """Offer to each query the members of the groups in its row of `probes`; -1 is none."""
+        if not probes.size:
+            return
+
+        def invert(first: int) -> tuple[np.ndarray, np.ndarray]:
+            own = probes[first::threads]
+            wanted, askers = (
+                own[own >= 0],
+                np.arange(first, len(probes), threads, dtype=np.int32).repeat((own >= 0).sum(1)),
+            )
+            starts = np.concatenate([[0], np.bincount(wanted, minlength=self.count).cumsum()])
+            return askers[np.argsort(wanted, kind="stable")], starts
+
+        def visit(block: slice, loaded: Vectors, share: tuple[np.ndarray, np.ndarray]) -> None:
+            edges, (askers, starts) = np.clip(self._starts, block.start, block.stop) - block.start, share
+            for group in np.flatnonzero(np.diff(edges) * np.diff(starts)):
+                which = askers[starts[group] : starts[group + 1]].astype(np.int64)
+                race.compare(which, loaded, slice(int(edges[group]), int(edges[group + 1])))
+
+        threads = self.space.threads
+        shares = self.space.each(invert, range(threads))
+        for block in pieces(len(self._members), self.space.block_rows):
+            self.space.each(partial(visit, block, self.space.load(self._members[block], race.basis)), shares)
+
+
+class Clusters(Partition):
     """Spherical k-means on a seeded sample."""
 
     def __init__(self, space: Space) -> None:
@@ -32,12 +67,10 @@ class Clusters:
                 if (total := sample[rows].sum(0)).any():
                     self._centres[cluster] = unit(total)
         del sample
-        self.label = np.full(len(space.states), -1, np.int32)
+        label = np.full(len(space.states), -1, np.int32)  # rows that are no candidates stay without
         for block in pieces(len(space.candidates), space.block_rows // 256 * 256):
-            self.label[space.candidates[block]] = self._nearest(space.load(space.candidates[block]).head)
-        self.sizes = np.bincount(self.label[space.candidates], minlength=self.count)
-        self._members = space.candidates[np.argsort(self.label[space.candidates], kind="stable")]
-        self._starts = np.concatenate([[0], self.sizes.cumsum()])
+            label[space.candidates[block]] = self._nearest(space.load(space.candidates[block]).head)
+        super().__init__(space, label, self.count)
 
     def _nearest(self, vectors: np.ndarray) -> np.ndarray:
         return np.concatenate(
@@ -46,34 +79,10 @@ class Clusters:
 
     def probes(self, queries: Vectors, count: int) -> np.ndarray:
         """Each query's nearest clusters in order. In float64, so that its companions in a block change nothing."""
-        centres, count = self._centres.astype(np.float64).T, min(count, self.count)
+        centres = -self._centres.astype(np.float64).T
 
         def nearest(piece: slice) -> np.ndarray:
-            distance = -(queries.raw[piece].astype(np.float64) @ centres)
-            best = np.argpartition(distance, count - 1, axis=1)[:, :count]
-            order = np.lexsort((best, np.take_along_axis(distance, best, 1)))
-            return np.take_along_axis(best, order, 1).astype(np.int16)
+            distance = (queries.raw[piece].astype(np.float64) @ centres).astype(np.float32)
+            return np.argsort(distance, axis=1)[:, :count].astype(np.int16)
 
         return np.concatenate(self.space.each(nearest, pieces(len(queries.raw), 256)))
-
-    def scan(self, race: Race, probes: np.ndarray) -> None:
-        """Offer to each query the members of the clusters in its row of `probes`."""
-        if not probes.size:
-            return
-
-        def invert(own: np.ndarray) -> list[np.ndarray]:
-            wanted = probes[own].ravel()
-            askers = own.astype(np.int32)[np.argsort(wanted, kind="stable") // probes.shape[1]]
-            return np.split(askers, np.bincount(wanted, minlength=self.count).cumsum()[:-1])
-
-        def visit(block: slice, loaded: Vectors, askers: list[np.ndarray]) -> None:
-            edges = np.clip(self._starts, block.start, block.stop) - block.start
-            for cluster in np.flatnonzero(np.diff(edges)):
-                race.compare(
-                    askers[cluster].astype(np.int64), loaded, slice(int(edges[cluster]), int(edges[cluster + 1]))
-                )
-
-        threads = self.space.threads
-        shares = self.space.each(invert, [np.arange(first, len(probes), threads) for first in range(threads)])
-        for block in pieces(len(self._members), self.space.block_rows):
-            self.space.each(partial(visit, block, self.space.load(self._members[block], race.basis)), shares)

@@ -108,3 +108,15 @@ def update(
                 if not same:
                     _offer(cosines, rows, query, 1, cosine, candidates.rows[candidate])
                     floor = cosines[query, 1, last] - margin
+
+
+@_compiled
+def update_each(first: int, queries: Vectors, candidates: Vectors, cosines: np.ndarray, rows: np.ndarray) -> None:
+    """Offer candidate i to query `first + i`."""
+    for i in range(len(candidates.rows)):
+        query, row = first + i, candidates.rows[i]
+        product = _wide_dot(queries.raw, query, candidates.raw, i)
+        cosine = np.float32(product * (queries.scale[query] * candidates.scale[i]))
+        if row != queries.rows[query]:
+            for view in range(1 + (candidates.types[i] != queries.types[query])):
+                _offer(cosines, rows, query, view, cosine, row)

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from nmt_neighbors import formats
@@ -13,11 +14,12 @@ Lists = dict[tuple[str, str], pd.DataFrame]  # by part and view
 
 
 def find(bundle: Bundle, settings: Settings, shard: int = 0, shards: int = 1, device: str = "cpu") -> Lists:
-    types = pd.factorize(bundle.tokens["token"])[0]
+    types, names = pd.factorize(bundle.tokens["token"])
+    spelling = pd.factorize(pd.Index([str(name).strip("▁Ġ#@").lower() for name in names]))[0][types]
     return {
         (part, view): frame
         for part, states in bundle.parts.items()
-        for view, frame in engines.search(states, types, settings, shard, shards, device).items()
+        for view, frame in engines.search(states, types, settings, shard, shards, device, spelling).items()
     }
 
 
@@ -39,3 +41,8 @@ def read(bundle: Bundle, shards: list[Path]) -> Lists:
             lists[part, view] = in_order([frame for frame, _ in stored])
             lists[part, view].attrs = stored[0][1]["audit"]  # every shard makes the same one
     return lists
+
+
+def read_some(shards: list[Path], view: str, queries: np.ndarray) -> pd.DataFrame:
+    frames = (formats.read_table(folder / _name("full", view))[0] for folder in shards)
+    return in_order([frame[frame["query"].isin(queries)] for frame in frames])

@@ -111,6 +111,20 @@ class Race:
                     bounds, which[tile], self.queries, start, candidates, self.cosines, self.rows, self._margin
                 )
 
+    def compare_adjacent(self, offsets: Iterable[int]) -> None:
+        """Offer to each query the rows at these distances from its own."""
+        space = self.space
+
+        def visit(piece: slice) -> None:
+            for offset in offsets:
+                rows = np.clip(self.queries.rows[piece] + offset, 0, len(space.states) - 1)
+                raw, scale = np.asarray(space.states[rows], self.queries.raw.dtype), np.empty(len(rows))
+                kernels.normalize(raw, scale, unit := np.empty(raw.shape, np.float32))
+                others = Vectors(rows, space.types[rows], raw, scale, unit, unit)
+                kernels.update_each(piece.start, self.queries, others, self.cosines, self.rows)
+
+        space.each(visit, pieces(len(self.cosines), 256))
+
     def sweep(self, which: np.ndarray | None = None) -> "Race":
         """Offer every candidate, after which the lists are exact."""
         which = np.arange(len(self.cosines)) if which is None else which
