@@ -6,6 +6,7 @@ directions: [en-de]
 systems:
   lstm: null
   transformer: null
+  convs2s: null
   t5-small:
     huggingface:
       model: google-t5/t5-small

@@ -43,6 +43,27 @@ properties:
     default: {}
     properties:
       beam: {type: integer, minimum: 1, default: 5}
+  contrastive:
+    type: object
+    additionalProperties: false
+    default: {}
+    properties:
+      normalization: {type: string, enum: [length, none], default: length}
+      suites:
+        type: object
+        default: {}
+        propertyNames: {$ref: "#/$defs/name"}
+        additionalProperties:
+          type: [string, object]
+          additionalProperties: false
+          properties:
+            direction: {type: string, pattern: "^[a-z]{2,3}-[a-z]{2,3}$", description: a direction such as en-de}
+            file: {$ref: "#/$defs/path"}
+            source: {$ref: "#/$defs/path"}
+            reference: {$ref: "#/$defs/path"}
+            contrastive: {$ref: "#/$defs/path"}
+            key: {$ref: "#/$defs/path"}
+            type: {$ref: "#/$defs/name"}
   annotation:
     type: object
     default: {}
@@ -75,6 +96,7 @@ properties:
       search: {type: string, enum: [exact, approximate, faiss], default: exact}
       recall: {type: number, exclusiveMinimum: 0, maximum: 1, default: 0.99}
       sample: {type: integer, minimum: 1}
+      standardize: {type: boolean, default: false}
       shards: {type: integer, minimum: 1, default: 1}
       memory_mb: {type: integer, minimum: 50, default: 2000}
   states:
@@ -195,6 +217,13 @@ $defs:
           keep_updates: {type: array, uniqueItems: true, items: {type: integer, minimum: 0}, default: []}
           processes: {$ref: "#/$defs/count", default: 1}
           precision: {type: string, enum: [auto, mixed, float32], default: auto}
+      control:
+        type: object
+        additionalProperties: false
+        required: [of]
+        properties:
+          of: {$ref: "#/$defs/name"}
+          update: {type: integer, minimum: 0, default: 0}
       huggingface:
         type: object
         additionalProperties: false

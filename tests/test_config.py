@@ -31,8 +31,22 @@ def test_a_config_that_does_not_extend_the_demo_inherits_nothing(tmp_path):
 def test_maps_merge_lists_replace_and_null_deletes(tmp_path):
     write(tmp_path, "extends: demo\ndirections: [de-en]\nsystems: {lstm: null}\n", "base.yaml")
     config = load([write(tmp_path, "extends: base.yaml\nsystems: {transformer: {training: {lr: 1e-4}}}\n")])
-    assert config["directions"] == ["de-en"] and list(config["systems"]) == ["transformer"]
+    assert config["directions"] == ["de-en"] and list(config["systems"]) == ["transformer", "transformer-untrained"]
     assert config["systems"]["transformer"]["training"].items() >= {"lr": 1e-4, "batch_tokens": 800}.items()
+
+
+def test_narrowing_a_preset_drops_what_has_nothing_left_to_work_on():
+    config = load([{"extends": "demo", "directions": ["de-en"], "systems": {"transformer": None}}])
+    assert list(config["systems"]) == ["lstm"] and not config["contrastive"]["suites"]
+    assert load([{"extends": "pretrained"}])["contrastive"]["suites"] == {"agreement": "agreement"}
+
+
+def test_the_head_counts_differ_in_nothing_else():
+    systems = load([{"extends": "contrastive"}])["systems"]
+    base = systems["transformer"]
+    for heads in (2, 4, 16):
+        other = systems[f"transformer-{heads}-heads"]
+        assert (other["model"], other["training"]) == (base["model"] | {"heads": heads}, base["training"])
 
 
 def test_overrides_are_coerced():
@@ -68,6 +82,14 @@ def test_a_config_saved_on_windows(tmp_path):
         ("systems: {lstm: {training: {max_updates: null}}}", "never stop"),
         ("systems: {lstm: {training: {lr: '0,1'}}}", "not a comma"),
         ("systems: {lstm: {layers: 3}}", "layers 0 to 2"),
+        ("systems: {a: {control: {of: lsmt}}}", "did you mean 'lstm'"),
+        ("systems: {a: {control: {of: lstm, update: 9999}}}", "beyond the max_updates"),
+        ("systems: {a: {control: {of: convs2s}, directions: [de-en]}}", "convs2s does not have"),
+        ("systems: {lstm: {directions: [en-fr]}}", "must also be among"),
+        ("contrastive: {suites: {a: lingeval}}", "did you mean 'lingeval97'"),
+        ("contrastive: {suites: {a: {file: x}}}", "name its `direction`"),
+        ("contrastive: {suites: {a: {source: x, direction: en-de}}}", "give `file`, or"),
+        ("directions: [en-de]\ncontrastive: {suites: {a: contrawsd}}", "no system translates de-en"),
         ("corpus: {train: [wmt51]}", "did you mean 'wmt15'"),
         ("directions: [en-fr]", "English-German"),
         ("name: ../up", "should be letters"),

@@ -11,6 +11,7 @@ import transformers as hf
 from project import Project
 
 from nmt_neighbors import InputError, bleu, bundle
+from nmt_neighbors.contrastive import scoring, suite
 from nmt_neighbors.encode.dump import dump
 from nmt_neighbors.encode.huggingface_model import HuggingFaceModel
 
@@ -48,6 +49,36 @@ def test_t5_is_fed_its_prefix(t5, tmp_path):
     assert_states_match_transformers(t5, model, tmp_path, encoder, tokenizer, PREFIX, before=5)
     assert model.depth == 6 and "</s>" not in model.split("</s>") and not all(map(model.knows, model.split("日本")))
     assert model.translate(["The house is wonderful.", "dog " * 600], 2) == ["Das Haus ist wunderbar.", None]
+
+
+def assert_scores_match_transformers(folder, model, prefix="", **languages):
+    pairs = [(TEXT[0], "Der alte Berg sieht den Fluss"), (TEXT[1], "Der Hund"), ("The king finds", "Der König")]
+    entries = [{"source": a, "reference": b, "errors": [{"contrastive": "Der Hund."}]} for a, b in pairs]
+    theirs, tokenizer = (
+        hf.AutoModelForSeq2SeqLM.from_pretrained(folder),
+        hf.AutoTokenizer.from_pretrained(folder, **languages),
+    )
+    with torch.no_grad():
+        losses = [
+            theirs(**tokenizer(prefix + entry["source"], text_target=target, return_tensors="pt")).loss.item()
+            for entry in entries
+            for target in suite.targets(entry)
+        ]
+    for batch in (1, 40, 1000):
+        np.testing.assert_allclose(scoring.score(model, entries, True, batch), losses, atol=1e-4)
+
+
+def test_t5s_scores_equal_its_own_loss(t5):
+    assert_scores_match_transformers(t5, HuggingFaceModel(t5, {"prefix": PREFIX}, "en-de"), PREFIX)
+
+
+def test_an_untrained_control_is_seeded_and_knows_nothing(t5):
+    entry = {"source": "The house is small.", "reference": "Das Haus ist klein.", "errors": []}
+    found = [
+        scoring.score(HuggingFaceModel(t5, {"prefix": PREFIX, "untrained": untrained}, "en-de"), [entry], True)[0]
+        for untrained in (False, True, True)
+    ]
+    assert found[0] < 1 and found[1] == found[2] > 8
 
 
 def test_multilingual_bert(fetched, tmp_path):
@@ -123,6 +154,8 @@ def test_other_families(tmp_path, family, codes, before, option):
     model, theirs = HuggingFaceModel(folder, settings, "de-en"), hf.AutoModelForSeq2SeqLM.from_pretrained(folder)
     tokenizer = hf.AutoTokenizer.from_pretrained(folder, **({"src_lang": codes[0]} if codes else {}))
     assert_states_match_transformers(folder, model, tmp_path, theirs.get_encoder(), tokenizer, before=before)
+    languages = dict(zip(("src_lang", "tgt_lang"), codes, strict=True)) if codes else {}
+    assert_scores_match_transformers(folder, model, **languages)
     target = {option: tokenizer.convert_tokens_to_ids("__en__" if family == "m2m" else codes[1])} if codes else {}
     assert model._generation == target and tokenizer.unk_token_id not in target.values()
     inputs = tokenizer(TEXT[1], return_tensors="pt")
@@ -162,6 +195,7 @@ def test_analysis_alone_trains_nothing(tmp_path, trained):
     }
     systems = {
         "t5": {"huggingface": "google-t5/t5-small", "layers": [0, "top"]},
+        "blank": {"control": {"of": "mine"}},
         "mine": {"fairseq": {key: str(trained("convs2s") / name) for key, name in files.items()}, "layers": "all"},
     }
     corpus = {"heldout": {"files": {"en": toy.write(tmp_path, "text", 80)["files"]["en"]}}}
@@ -173,12 +207,15 @@ def test_analysis_alone_trains_nothing(tmp_path, trained):
         "search",
         "measure",
         "metrics",
+        "overlap",
+        "explorer",
         "bleu",
         "report",
     }
     project.run()
     metrics = project.table("metrics.tsv")
-    assert metrics.groupby("system")["layer"].agg(set).to_dict() == {"t5": {0, 6}, "mine": {0, 1, 2, 3}}
+    assert metrics.groupby("system")["layer"].agg(set).to_dict() == {"t5": {0, 6}, "blank": {3}, "mine": {0, 1, 2, 3}}
+    assert project.table("overlap.tsv").query("system != other_system and view == 'other'")["overlap"].item() < 0.9
     assert set(metrics["metric"]) == {"same_token", "concentration", "embedding"} and metrics["seed"].isna().all()
     assert "there is no wordnet" in (project.out / "report.html").read_text()
     assert not {"train", "learn_bpe"} & set(Project(tmp_path, {"extends": "pretrained"}).planned())

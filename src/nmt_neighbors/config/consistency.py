@@ -4,12 +4,13 @@ import codecs
 from collections.abc import Iterator
 from typing import Any
 
+from nmt_neighbors.config import suites
 from nmt_neighbors.config.layers import Config
-from nmt_neighbors.download.catalog import ARCHIVES, CORPORA
+from nmt_neighbors.download.catalog import ARCHIVES, CORPORA, SUITES
 from nmt_neighbors.errors import suggestion
 from nmt_neighbors.train.architectures import MODEL_DEFAULTS
 
-KINDS = ("arch", "huggingface", "fairseq")
+KINDS = ("arch", "huggingface", "fairseq", "control")
 
 
 def languages(config: Config) -> list[str]:
@@ -78,6 +79,23 @@ def _trained(where: str, system: Config) -> Iterator[str]:
         yield f"{where}.layers: the encoder has layers 0 to {model['layers']}, not {beyond}"
 
 
+def _control(where: str, system: Config, config: Config) -> Iterator[str]:
+    name, update = system["control"]["of"], system["control"]["update"]
+    bases = {name: other for name, other in config["systems"].items() if "control" not in other}
+    if name not in bases:
+        yield f"{where}.control.of: '{name}' is no system, or is a control itself; {suggestion(name, bases)}"
+        return
+    base = bases[name]
+    yield from (f"{where}.{key}: a control has that of {name}" for key in ("model", "training") if key in system)
+    for key in ("directions", "seeds"):
+        if extra := [value for value in system.get(key, []) if value not in base.get(key, config[key])]:
+            yield f"{where}.{key}: {name} does not have {extra}"
+    if "arch" not in base and (update or "seeds" in system):
+        yield f"{where}: {name} is not trained here, so its only control is update 0, without seeds"
+    elif "arch" in base and update > base["training"].get("max_updates", update):
+        yield f"{where}.control.update: {update} lies beyond the max_updates of {name}"
+
+
 def _system(where: str, system: Config, config: Config) -> Iterator[str]:
     if sum(kind in system for kind in KINDS) != 1:
         yield f"{where}: give exactly one of {', '.join(KINDS)}"
@@ -86,7 +104,9 @@ def _system(where: str, system: Config, config: Config) -> Iterator[str]:
         if extra := [value for value in system.get(key, []) if value not in config[key]]:
             yield f"{where}.{key}: {extra} must also be among the experiment's {key}"
     directions = system.get("directions") or config["directions"]
-    if "arch" in system:
+    if "control" in system:
+        yield from _control(where, system, config)
+    elif "arch" in system:
         yield from _trained(where, system)
         if any("-" not in direction for direction in directions):
             yield f"{where}: training needs directions with a target language, such as en-de"
@@ -103,8 +123,14 @@ def problems(config: Config) -> Iterator[str]:
         yield f"directions: an experiment covers one pair of different languages, not {config['directions']}"
     if config["neighbors"]["min_count"] > config["neighbors"]["max_count"]:
         yield "neighbors: min_count is above max_count, so there would be no queries"
-    for path in config["downloads"]["checksums"].keys() - ARCHIVES.keys():
-        yield f"downloads.checksums: unknown archive '{path}'; {suggestion(path, ARCHIVES)}"
+    known = {*ARCHIVES, *(suite.path for suite in SUITES.values())}
+    for path in config["downloads"]["checksums"].keys() - known:
+        yield f"downloads.checksums: unknown archive '{path}'; {suggestion(path, known)}"
+    if not config["systems"]:
+        yield "systems: none is left for these directions and seeds"
+    for name in config["contrastive"]["suites"]:
+        if problem := suites.describe(name, config)[1]:
+            yield f"contrastive.suites.{name}: {problem}"
     for language, annotation in config["annotation"].items():
         if annotation["parser"] in ("corenlp", "file") and "path" not in annotation:
             yield f"annotation.{language}: the parser '{annotation['parser']}' needs `path`"

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Sequence
 from pathlib import Path
 
-from nmt_neighbors.config import consistency, schema
+from nmt_neighbors.config import consistency, orphans, schema
 from nmt_neighbors.config.layers import Config, expand, merge, presets
 from nmt_neighbors.errors import raise_all
 from nmt_neighbors.train.architectures import model_settings
@@ -30,9 +30,12 @@ def resolve(sources: Sequence[Path | Config], overrides: Config | None = None) -
     problems = schema.problems(config)
     if not schema.is_well_shaped(config):
         return None, problems
+    orphans.drop(config, layers)
     for system in config["systems"].values():
         if "arch" in system:
             system["model"] = model_settings(system["arch"], system.get("model", {}))
+            if system["training"].get("max_updates") == 0 and "batch_sentences" not in system["training"]:
+                system["training"].setdefault("batch_tokens", 4096)  # for its one validation
     return config, problems + list(consistency.problems(config))
 
 

@@ -39,7 +39,7 @@ class Rules:
         return None
 
 
-def _identity(sentence: str) -> int:
+def identity(sentence: str) -> int:
     """Equal for sentences that differ only in case or tokenisation."""
     return int.from_bytes(hashlib.blake2b(sentence.lower().replace(" ", "").encode(), digest_size=8).digest())
 
@@ -94,10 +94,10 @@ def _draw(identities: np.ndarray, order: np.ndarray, sizes: dict[str, int], take
         if len(drawn) == len(wanted):
             break
         sides = list(zip(identities[row].tolist(), taken, strict=True))
-        if not any(identity in seen for identity, seen in sides):
+        if not any(sentence in seen for sentence, seen in sides):
             drawn[int(row)] = wanted[len(drawn)]
-            for identity, seen in sides:
-                seen.add(identity)
+            for sentence, seen in sides:
+                seen.add(sentence)
     if len(drawn) < len(wanted):
         raise InputError(
             f"corpus.train has only {len(drawn)} distinct usable pairs, too few to draw "
@@ -150,12 +150,7 @@ def split_train(
     other set is not trained on. Text waits on disk between the two passes; memory holds 8 bytes a sentence.
     """
     taken = [
-        {
-            _identity("".join(words))
-            for path in others
-            if path.suffix == f".{language}"
-            for words in read_sentences(path)
-        }
+        {identity("".join(words)) for path in others if path.suffix == f".{language}" for words in read_sentences(path)}
         for language in languages
     ]
     counts: Counter[str] = Counter()
@@ -169,7 +164,7 @@ def split_train(
                 if fault := rules.fault(pair):
                     counts[fault] += 1
                 else:
-                    identities.extend(map(_identity, pair.tokenized))
+                    identities.extend(map(identity, pair.tokenized))
                     pool.write("\t".join(pair.tokenized + (pair.plain if needs_plain else ())) + "\n")
         drawn, keep = _select(np.array(identities, np.uint64).reshape(-1, len(languages)), sizes, taken, rules, counts)
         writers = {name: stack.enter_context(_set_writer(folder, name, languages)) for name in ["train", *sizes]}

@@ -44,6 +44,14 @@ class Cache:
             megabytes=archive.megabytes,
         )
 
+    def suite(self, name: str) -> Path:
+        suite = catalog.SUITES[name]
+        checksum = self.settings.get("checksums", {}).get(suite.path, "")
+        version = (checksum or suite.path.split("/")[2])[:8]
+        return (
+            self._add(f"{name}-{version}", kind="suite", **vars(suite), checksum=checksum, megabytes=50) / "suite.json"
+        )
+
     def _conda(self, package: catalog.CondaPackage) -> Path:
         return self._add(re.sub(r"\W*==", "-", package.spec), kind="conda", **vars(package))
 

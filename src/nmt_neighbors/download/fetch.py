@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import shutil
 import zipfile
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -9,9 +10,10 @@ from typing import Any
 from filelock import FileLock
 
 from nmt_neighbors import atomic
+from nmt_neighbors.contrastive import suite
 from nmt_neighbors.download import transfer
 from nmt_neighbors.download.assets import READY, Cache
-from nmt_neighbors.download.catalog import ARCHIVES
+from nmt_neighbors.download.catalog import ARCHIVES, SUITE_SITE
 from nmt_neighbors.download.unpack import unpack
 from nmt_neighbors.errors import InputError, import_extra
 
@@ -42,6 +44,24 @@ def _archive(cache: Cache, recipe: Recipe, folder: Path) -> None:
     unpack(file, folder, lambda name: base if (base := PurePosixPath(name).name) in wanted else None)
     if missing := sorted(name for name in wanted if not (folder / name).exists()):
         raise InputError(f"{file} does not hold {', '.join(missing)}")
+
+
+def _suite(cache: Cache, recipe: Recipe, folder: Path) -> None:
+    """A checksum of the user's own takes the place of the count of lines."""
+    path, checksum = recipe["path"], recipe["checksum"]
+    own = (
+        sorted(Path(cache.settings["folder"]).expanduser().rglob(Path(path).name)) if "folder" in cache.settings else []
+    )
+    file = next((file for file in own if not checksum or transfer.matches(file, checksum)), None)
+    if file is None:
+        file = cache.folder / "archives" / path
+        transfer.download(f"{cache.settings.get('mirror', SUITE_SITE).rstrip('/')}/{path}", file, checksum)
+    if (lines := suite.line_count(suite.read(file))) != recipe["score_lines"] and not checksum:
+        raise InputError(
+            f"{file} has {lines} lines to score, and the published suite {recipe['score_lines']}, so it was not used. "
+            f"If you trust this copy, give its checksum under downloads.checksums, as '{path}'"
+        )
+    shutil.copyfile(file, folder / "suite.json")
 
 
 def _conda_url(cache: Cache, recipe: Recipe) -> str:
@@ -103,7 +123,14 @@ def _huggingface(cache: Cache, recipe: Recipe, folder: Path) -> None:
         ) from error
 
 
-_FILLERS = {"archive": _archive, "conda": _conda, "zip": _zip, "stanza": _stanza, "huggingface": _huggingface}
+_FILLERS = {
+    "archive": _archive,
+    "suite": _suite,
+    "conda": _conda,
+    "zip": _zip,
+    "stanza": _stanza,
+    "huggingface": _huggingface,
+}
 
 
 def fetch(cache: Cache, name: str) -> None:

@@ -61,14 +61,17 @@ def _complete(url: str, partial: Path, pause: float) -> None:
 
 
 def download(url: str, target: Path, checksum: str, pause: float = 1.0) -> None:
-    """Make `target` hold the file. An interrupted download waits beside it, as `<name>.part`."""
+    """Make `target` hold the file. An interrupted download waits beside it, as `<name>.part`.
+
+    With an empty `checksum` the file is always fetched, and the caller has to check it.
+    """
     if matches(target, checksum):
         return
     partial = target.with_name(target.name + ".part")
     target.parent.mkdir(parents=True, exist_ok=True)
     for _ in range(2):  # the second time from the first byte, in case it was the part on disk that was wrong
         _complete(url, partial, pause)
-        if matches(partial, checksum):
+        if not checksum or matches(partial, checksum):
             os.replace(partial, target)
             return
         partial.unlink(missing_ok=True)

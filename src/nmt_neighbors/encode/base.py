@@ -1,9 +1,11 @@
 """What a model must offer to be analysed and scored."""
 
 from collections.abc import Iterator, Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
+
+Ids = tuple[int, ...]
 
 
 class Model(Protocol):
@@ -29,6 +31,18 @@ class Model(Protocol):
 
     def translate(self, lines: list[str], beam: int) -> list[str | None]:
         """Plain text to plain text; None for a line that is too long for the model."""
+
+    def source_ids(self, line: str) -> Ids:
+        """Plain text as the encoder is fed it for translating; empty if it is too long."""
+
+    def target_ids(self, line: str) -> Ids:
+        """Plain text as the decoder has to predict it, with its end; empty if it is too long."""
+
+    def read_sources(self, sources: list[Ids]) -> Any:
+        """The encoder's output for `losses`. The sources come longest first."""
+
+    def losses(self, encoded: Any, owners: list[int], targets: list[Ids]) -> list[float]:
+        """Each target's negative log probability in nats, given the source at its place in `owners`."""
 
 
 def batches(lengths: Sequence[int], max_pieces: int) -> Iterator[list[int]]:

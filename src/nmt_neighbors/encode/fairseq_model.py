@@ -1,6 +1,7 @@
 """fairseq models: those trained here and those that users bring."""
 
 import argparse
+import copy
 import json
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,7 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from nmt_neighbors import subwords
 from nmt_neighbors.corpus.tokenize import detokenize, tokenize
-from nmt_neighbors.encode.base import batches
+from nmt_neighbors.encode.base import Ids, batches
 from nmt_neighbors.errors import InputError
 from nmt_neighbors.text import MOSES_ESCAPES, clean
 
@@ -73,7 +74,7 @@ class FairseqModel:
 
     def __init__(self, files: dict[str, Any], direction: str, device: str = "cpu", *, ours: bool = False) -> None:
         paths = [Path(files[name]) for name in ("checkpoint", "source_dict", "target_dict")]
-        self._task, self._model = checkpoint.load(*paths)
+        self._task, self._model = checkpoint.load(paths[0], paths[1], paths[2], files.get("untrained", False))
         self._model.to(device)
         self._device, self._ours, self._languages = device, ours, direction.split("-")
         self._source = self._task.source_dictionary
@@ -168,3 +169,32 @@ class FairseqModel:
             for index, hypotheses in zip(batch, found, strict=True):
                 results[index] = self._text(hypotheses[0]["tokens"])
         return results
+
+    def _ids(self, line: str, language: str, dictionary: Any, limit: int) -> Ids:
+        pieces = [piece for word in tokenize(line, language) for piece in self.split(word)]
+        return (*map(dictionary.index, pieces), dictionary.eos()) if len(pieces) <= limit else ()
+
+    def source_ids(self, line: str) -> Ids:
+        return self._ids(line, self._languages[0], self._source, self.max_pieces)
+
+    def target_ids(self, line: str) -> Ids:
+        limit = min(self._model.decoder.max_positions(), 1024) - 1
+        return self._ids(line, self._languages[1], self._task.target_dictionary, limit)
+
+    @torch.no_grad()
+    def read_sources(self, sources: list[Ids]) -> Any:
+        tokens = collate_tokens(list(map(torch.tensor, sources)), self._source.pad(), left_pad=True)
+        return self._model.encoder(tokens.to(self._device), torch.tensor(list(map(len, sources)), device=self._device))
+
+    @torch.no_grad()
+    def losses(self, encoded: Any, owners: list[int], targets: list[Ids]) -> list[float]:
+        dictionary, rows = self._task.target_dictionary, list(map(torch.tensor, targets))
+        wanted, fed = (
+            collate_tokens(rows, dictionary.pad(), dictionary.eos(), move_eos_to_beginning=shifted).to(self._device)
+            for shifted in (False, True)
+        )
+        order = torch.tensor(owners, device=self._device)
+        chosen = self._model.encoder.reorder_encoder_out(copy.copy(encoded), order)  # ConvS2S's works in place
+        logs = self._model.get_normalized_probs(self._model.decoder(fed, encoder_out=chosen), log_probs=True)
+        picked = logs.gather(2, wanted[:, :, None])[:, :, 0].double()
+        return (-picked.masked_fill(wanted == dictionary.pad(), 0).sum(1)).tolist()

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import torch
 
-from nmt_neighbors.encode.base import batches
+from nmt_neighbors.encode.base import Ids, batches
 from nmt_neighbors.errors import InputError, import_extra
 
 transformers = import_extra("transformers", "huggingface")
 
 
-def _load(folder: Path) -> tuple[Any, Any]:
+def _load(folder: Path, untrained: bool) -> tuple[Any, Any]:
     options = {"local_files_only": True, "trust_remote_code": False}
     try:
         config = transformers.AutoConfig.from_pretrained(folder, **options)
@@ -30,6 +30,10 @@ def _load(folder: Path) -> tuple[Any, Any]:
         raise InputError(
             f"{folder} lacks {len(missing)} of its model's weights, such as {missing[0]}; they would be random"
         )
+    if untrained:
+        torch.manual_seed(1)
+        generation, model = getattr(model, "generation_config", None), kind.from_config(config, dtype=torch.float32)
+        model.generation_config = generation
     return tokenizer, model.eval()
 
 
@@ -39,7 +43,7 @@ class HuggingFaceModel:
     lowercase = False
 
     def __init__(self, folder: Path, settings: dict[str, Any], direction: str, device: str = "cpu") -> None:
-        self._tokenizer, self._model = _load(folder)
+        self._tokenizer, self._model = _load(folder, settings.get("untrained", False))
         self._model.to(device)
         self._device, self._prefix, self.notes = device, settings.get("prefix", "").strip(), []
         languages = direction.split("-")
@@ -49,7 +53,7 @@ class HuggingFaceModel:
         self._generation: dict[str, Any] = {}
         if hasattr(self._tokenizer, "src_lang"):
             codes = [self._language_code(language, settings.get("language_codes", {})) for language in languages]
-            self._tokenizer.src_lang = codes[0]
+            self._tokenizer.src_lang, self._tokenizer.tgt_lang = codes[0], codes[-1]
             self._generation = self._target_language(codes[-1])
         elif self.translates and not self._prefix and "t5" in self._model.config.model_type:
             self.notes.append("It has no `prefix`, so its BLEU is that of a T5 model that was not told to translate.")
@@ -132,9 +136,9 @@ class HuggingFaceModel:
         return types, weights[self._tokenizer.convert_tokens_to_ids(types)]
 
     def translate(self, lines: list[str], beam: int) -> list[str | None]:
-        rows = [self._tokenizer(f"{self._prefix} {line}".strip(), verbose=False)["input_ids"] for line in lines]
+        rows = [list(self.source_ids(line)) for line in lines]
         results: list[str | None] = [None if line else "" for line in lines]
-        lengths = [len(row) if line and len(row) <= self._limit else 0 for row, line in zip(rows, lines, strict=True)]
+        lengths = [len(row) if line else 0 for row, line in zip(rows, lines, strict=True)]
         for batch in batches(lengths, 2000 // beam):
             with torch.no_grad():
                 found = self._model.generate(
@@ -148,3 +152,29 @@ class HuggingFaceModel:
             for index, text in zip(batch, self._tokenizer.batch_decode(found, skip_special_tokens=True), strict=True):
                 results[index] = " ".join(text.split())
         return results
+
+    def _within_limit(self, **text: str) -> Ids:
+        ids = self._tokenizer(**text, verbose=False)["input_ids"]
+        return tuple(ids) if len(ids) <= self._limit else ()
+
+    def source_ids(self, line: str) -> Ids:
+        return self._within_limit(text=f"{self._prefix} {line}".strip())
+
+    def target_ids(self, line: str) -> Ids:
+        return self._within_limit(text_target=line)
+
+    def read_sources(self, sources: list[Ids]) -> Any:
+        padded = self._pad(list(map(list, sources)))
+        with torch.no_grad():
+            return self._encoder(**padded).last_hidden_state, padded["attention_mask"]
+
+    def losses(self, encoded: Any, owners: list[int], targets: list[Ids]) -> list[float]:
+        padded = self._pad(list(map(list, targets)))
+        labels = padded["input_ids"].masked_fill(padded["attention_mask"] == 0, -100)
+        shift = getattr(self._model, "prepare_decoder_input_ids_from_labels", None)  # it saves a second softmax
+        given = {"decoder_input_ids": shift(labels=labels)} if shift else {"labels": labels}
+        states, mask = (part[owners] for part in encoded)
+        with torch.no_grad():
+            logits = self._model(encoder_outputs=(states,), attention_mask=mask, use_cache=False, **given).logits
+            each = torch.nn.functional.cross_entropy(logits.flatten(0, 1), labels.flatten(), reduction="none")
+        return each.view_as(labels).double().sum(1).tolist()

@@ -10,6 +10,7 @@ from typing import Any
 import nmt_neighbors.toolkit.plugin  # noqa: F401
 
 # isort: split
+import torch
 from fairseq import checkpoint_utils
 from fairseq.data import Dictionary
 from fairseq.models import ARCH_MODEL_NAME_REGISTRY
@@ -52,8 +53,8 @@ def _model_options(path: Path, state: dict[str, Any]) -> argparse.Namespace:
     return argparse.Namespace(**options | {"encoder_embed_path": None, "decoder_embed_path": None})
 
 
-def load(checkpoint: Path, source_dict: Path, target_dict: Path) -> tuple[Any, Any]:
-    """The task and the model, ready for inference."""
+def load(checkpoint: Path, source_dict: Path, target_dict: Path, untrained: bool = False) -> tuple[Any, Any]:
+    """The task and the model, ready for inference; `untrained` leaves it with seeded initial weights."""
     try:
         state = checkpoint_utils.load_checkpoint_to_cpu(str(checkpoint))
         options = _model_options(checkpoint, state)
@@ -78,6 +79,8 @@ def load(checkpoint: Path, source_dict: Path, target_dict: Path) -> tuple[Any, A
                 "give the dictionary that it was trained with"
             )
     task = TranslationTask(TranslationConfig(), source, target)
+    torch.manual_seed(1)
     model = task.build_model(options)
-    model.load_state_dict(weights, strict=True, model_cfg=options)
+    if not untrained:
+        model.load_state_dict(weights, strict=True, model_cfg=options)
     return task, model.eval()

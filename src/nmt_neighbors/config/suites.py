@@ -1,0 +1,52 @@
+"""What a contrastive suite's setting means."""
+
+from typing import Any
+
+from nmt_neighbors.config.layers import Config
+from nmt_neighbors.download.catalog import SUITES
+from nmt_neighbors.errors import suggestion
+
+FILE_KEYS = ("file", "source", "reference", "contrastive", "key")
+_FORMS = ({"file"}, {"source", "reference", "contrastive"}, {"source", "reference", "key"})
+
+
+def directions_of(name: str, config: Config) -> list[str]:
+    """A control follows the system that it is of."""
+    system = config["systems"][name]
+    base = config["systems"].get(system.get("control", {}).get("of"), {})
+    return system.get("directions") or base.get("directions") or config["directions"]
+
+
+def _known(name: str, translated: list[str], config: Config) -> tuple[dict[str, Any], str | None]:
+    if name in SUITES:
+        return {"known": name, "direction": SUITES[name].direction}, None
+    if name != "agreement":
+        return {}, f"unknown suite '{name}'; {suggestion(name, ['agreement', *SUITES])} (a file is given as `file`)"
+    direction = next((direction for direction in translated if direction.endswith("-de")), None)
+    if direction is None:
+        return {}, "the agreement suite is German, and no system translates into German"
+    heldout = config["corpus"]["heldout"]
+    for source in heldout if isinstance(heldout, list) else [heldout]:
+        if isinstance(source, dict) and "de" not in (source.get("files") or source.get("columns", {})):
+            return {}, "the agreement suite needs the German side of corpus.heldout"
+    return {"known": name, "direction": direction}, None
+
+
+def describe(name: str, config: Config) -> tuple[dict[str, Any], str | None]:
+    """The suite with its `direction` and its files or `known` name, and the problem with it, if any."""
+    suite, problem = config["contrastive"]["suites"][name], None
+    used = {direction for system in config["systems"] for direction in directions_of(system, config)}
+    translated = sorted(direction for direction in used if "-" in direction)
+    if isinstance(suite, str):
+        suite, problem = _known(suite, translated, config)
+    elif suite.keys() & set(FILE_KEYS) not in _FORMS:
+        problem = "give `file`, or `source` and `reference` with either `contrastive` or `key`"
+    elif "type" in suite and "contrastive" not in suite:
+        problem = "`type` is only for three aligned files"
+    elif "direction" not in suite and len(translated) == 1:
+        suite = suite | {"direction": translated[0]}
+    elif "direction" not in suite:
+        problem = "name its `direction`"
+    if not problem and suite["direction"] not in translated:
+        problem = f"no system translates {suite['direction']}"
+    return suite, problem

@@ -1,0 +1,41 @@
+"""Teacher-forced scores for every line of a suite."""
+
+import functools
+import logging
+import math
+
+from nmt_neighbors.contrastive.suite import Entry, targets
+from nmt_neighbors.encode.base import Ids, Model, batches
+from nmt_neighbors.text import clean
+
+_LOG = logging.getLogger(__name__)
+
+
+def score(model: Model, entries: list[Entry], normalize: bool, batch_pieces: int = 1500) -> list[float]:
+    """Negative log probabilities in nats, in the order of a score file; with `normalize`, for each target piece.
+
+    Lines that the model cannot tell apart are scored once, so they tie exactly. An entry with any line that is too
+    long for the model gets infinity throughout, which counts as wrong.
+    """
+    source_ids = functools.cache(lambda line: model.source_ids(clean(line)))
+    target_ids = functools.cache(lambda line: model.target_ids(clean(line)))
+    lines = [(source_ids(entry["source"]), list(map(target_ids, targets(entry)))) for entry in entries]
+    losses: dict[Ids, dict[Ids, float]] = {}
+    for source, variants in lines:
+        if source and all(variants):
+            losses.setdefault(source, {}).update(dict.fromkeys(variants, math.nan))
+    sources, done = list(losses), 0
+    for batch in batches(list(map(len, sources)), batch_pieces):
+        encoded = model.read_sources([sources[index] for index in batch])
+        wanted = [(owner, target) for owner, index in enumerate(batch) for target in losses[sources[index]]]
+        for part in batches([len(target) for _, target in wanted], batch_pieces):
+            owners, variants = [wanted[index][0] for index in part], [wanted[index][1] for index in part]
+            for owner, target, loss in zip(owners, variants, model.losses(encoded, owners, variants), strict=True):
+                losses[sources[batch[owner]]][target] = loss / len(target) if normalize else loss
+        done += len(batch)
+        _LOG.info("scored %d of %d sources", done, len(sources))
+    return [
+        losses[source][target] if source and all(variants) else math.inf
+        for source, variants in lines
+        for target in variants
+    ]
