@@ -5,7 +5,7 @@ import sys
 
 from nmt_neighbors.errors import InputError
 from nmt_neighbors.workflow.bridge import COMMAND, Bridge
-from nmt_neighbors.workflow.experiment import BROUGHT, STORE, Stage
+from nmt_neighbors.workflow.experiment import BROUGHT, STORE, Run, Stage
 
 try:
     plan = Bridge(workflow, config)
@@ -22,7 +22,7 @@ report: "rules/captions/workflow.rst"
 
 
 wildcard_constraints:
-    **dict.fromkeys(("system", "direction", "seed", "language", "test", "asset"), "[^/]+"),
+    **dict.fromkeys(("system", "direction", "seed", "language", "test", "asset", "suite"), "[^/]+"),
     shard=r"\d+",
 
 
@@ -43,6 +43,7 @@ rule all:
         f"{OUT}/report.html",
         f"{OUT}/metrics.tsv",
         f"{OUT}/bleu.tsv",
+        f"{OUT}/explorer.html",
     localrule: True
 
 
@@ -53,4 +54,5 @@ include: "rules/train.smk"
 include: "rules/encode.smk"
 include: "rules/annotate.smk"
 include: "rules/analyze.smk"
+include: "rules/contrastive.smk"
 include: "rules/report.smk"

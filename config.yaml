@@ -26,7 +26,7 @@ systems:
   lstm:
     arch: lstm                # lstm, transformer or convs2s
     # directions: [en-de]     # a system may narrow the directions and seeds
-    # layers: [top]           # numbers (0 is the embeddings), top, or all
+    layers: all               # or top, or numbers: 0 is the embeddings
     model: {embed_dim: 96, hidden_dim: 192, decoder_dim: 96, layers: 2, dropout: 0.1, tie_output: true}
     training:
       lr: 0.008               # Adam's rate, at its peak
@@ -45,6 +45,7 @@ systems:
       # precision: auto       # auto, mixed or float32
   transformer:
     arch: transformer
+    layers: all
     model: {embed_dim: 96, ffn_dim: 192, layers: 2, heads: 4, dropout: 0.05, normalize_before: true, tie_output: true}
     training:
       lr: 0.005
@@ -54,6 +55,22 @@ systems:
       batch_tokens: 800
       validate_every: 300
       max_updates: 1500
+  convs2s:
+    arch: convs2s
+    directions: [en-de]
+    layers: all
+    model: {embed_dim: 96, hidden_dim: 96, layers: 3, kernel: 3, dropout: 0.1, tie_output: true}
+    training:
+      lr: 0.005
+      schedule: inverse_sqrt
+      warmup_updates: 200
+      betas: [0.9, 0.98]
+      clip_norm: 1
+      batch_tokens: 800
+      validate_every: 300
+      max_updates: 1500
+  transformer-untrained:
+    control: {of: transformer, update: 0}    # or a later update, for curves over training
   # t5:
   #   huggingface: {model: google-t5/t5-small, prefix: "translate English to German: "}
   #   directions: [en-de]
@@ -63,6 +80,14 @@ systems:
 
 translation:
   beam: 4
+
+contrastive:
+  # normalization: length     # or none
+  suites:
+    agreement: agreement      # generated from the held-out text; also lingeval97 and contrawsd, which are downloaded
+    # mucow: {file: de-en.mucow.scoring.json.gz, direction: de-en}
+    # senses: {source: tts.de, reference: tts.en, key: tts.key.tsv, direction: de-en}
+    # mine: {source: a.en, reference: right.de, contrastive: wrong.de, type: subj_verb_agreement, direction: en-de}
 
 annotation:                   # parser: spacy, stanza, corenlp, file or none
   en: {parser: spacy}         # also: path, shards, max_words, lemmatizer, tagger_model, parser_model
@@ -79,6 +104,7 @@ neighbors:
   # search: exact             # exact, approximate, or faiss (exact too, and the reference)
   # recall: 0.99              # the approximate search's target
   # sample: 20000             # search only a random sample of the queries
+  # standardize: true         # repeat everything with each dimension standardised
   # shards: 1                 # jobs for each model's search
   # memory_mb: 2000           # for the vectors that a search job holds
 

@@ -3,7 +3,8 @@
     PYTHONPATH=tests python benchmarks/metrics.py BUNDLE results/NAME LISTS --lang en
 
 results/NAME has the annotations and relations, and LISTS is the --out of benchmarks/search.py. The oracle is timed on
-a sample of the queries and scaled, with its nearest types found beforehand; ours counts all of its preparation.
+a sample of the queries and scaled, with its nearest types found beforehand. Ours does the same job, each query's
+means, and counts all of its preparation.
 """
 
 import argparse
@@ -17,8 +18,8 @@ import pandas as pd
 from nmt_neighbors import bundle, formats
 from nmt_neighbors.annotate.table import join
 from nmt_neighbors.metrics import measure
-from nmt_neighbors.metrics.aggregate import per_query
 from nmt_neighbors.metrics.context import Context
+from nmt_neighbors.metrics.pairs import Pairs, per_query
 from nmt_neighbors.search import lists
 from nmt_neighbors.search.problem import Settings
 
@@ -35,13 +36,17 @@ def main() -> None:
     relations = formats.read_table(options.results / f"relations/{options.lang}.parquet")[0]
     found = {name: lists.read(loaded, [options.lists / name]) for name in ("exact", "approximate")}
 
-    def table(context: Context, name: str) -> pd.Series:
-        rows = measure.table(context, found[name], settings, measure.Provenance(), {"system": name})
-        return rows.query("group == 'all'").set_index(["view", "metric", "pos"])["mean"]
+    def table(name: str) -> pd.Series:
+        measurement = measure.Measurement(loaded, relations, settings, measure.Provenance(), {"system": name})
+        measurement.add(loaded, found[name], None)
+        return measurement.table().query("group == 'all'").set_index(["view", "metric", "pos"])["mean"]
 
-    started = time.perf_counter()
-    exact = table(context := Context(loaded, relations, settings.k), "exact")
-    ours = time.perf_counter() - started
+    started, context = time.perf_counter(), Context(loaded, relations, settings.k)
+    for frame in found["exact"].values():
+        per_query(context, Pairs.of(frame))
+    ours, started = time.perf_counter() - started, time.perf_counter()
+    exact = table("exact")
+    print(f"everything, with chance levels, intervals, breakdowns and geometry: {time.perf_counter() - started:.1f} s")
 
     queries = settings.queries(context.types)
     sample = np.random.default_rng(0).permutation(queries)[:500]
@@ -57,11 +62,11 @@ def main() -> None:
         started = time.perf_counter()
         means = pd.DataFrame({query: text.means(query, pairs) for query, pairs in listed.items()})
         theirs += (time.perf_counter() - started) * len(queries) / len(sample)
-        for name, rows, values in per_query(context, some):
+        for name, (rows, values) in per_query(context, Pairs.of(some)).items():
             np.testing.assert_allclose(values, means.loc[name, rows], atol=1e-9)
     print(exact.xs("ALL", level="pos").unstack("view").round(4))
     print(f"ours {ours:.1f} s, per-pair Python {theirs:.1f} s: {theirs / ours:.1f}x")
-    moved = (table(context, "approximate") - exact).abs()
+    moved = (table("approximate") - exact).abs()
     print("approximate lists move these table means most:", moved.nlargest(4).round(5).to_dict())
 
 

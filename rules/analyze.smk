@@ -1,9 +1,37 @@
-def relations_of(language):
-    return [f"{OUT}/relations/{language}.parquet"] if experiment.lexicon(language).settings else []
+SPACES = ["raw", "standardized"] if settings["neighbors"]["standardize"] else ["raw"]
+
+
+def stored(run, annotated):
+    """The fields of a StoredRun: where a model's files are, within the results."""
+    path, shards = "/".join(run), range(settings["neighbors"]["shards"])
+    has_lexicon = annotated and experiment.lexicon(run.language).settings
+    return {
+        "identity": run._asdict() | {"seed": None if run.seed == BROUGHT else int(run.seed)},
+        "bundles": f"bundles/{path}",
+        "neighbors": {space: [f"neighbors/{path}/{space}/shard-{shard}" for shard in shards] for space in SPACES},
+        "annotations": [file.removeprefix(f"{OUT}/") for file in annotations_of(run.language)] if annotated else [],
+        "relations": [f"relations/{run.language}.parquet"] if has_lexicon else [],
+    }
+
+
+def stored_stage(runs, annotated=True):
+    return Stage({"folder": OUT, "runs": [stored(run, annotated) for run in runs], "search": experiment.search()}, [])
+
+
+def files_of(stage):
+    return [
+        f"{OUT}/{path}"
+        for run in stage.settings["runs"]
+        for path in sum(run["neighbors"].values(), [run["bundles"], *run["annotations"], *run["relations"]])
+    ]
 
 
 def search_stage(wildcards):
     return Stage(experiment.search() | {"shards": settings["neighbors"]["shards"]}, [])
+
+
+def measure_stage(wildcards):
+    return stored_stage([Run(wildcards.system, wildcards.direction, wildcards.seed)])
 
 
 rule search:
@@ -11,9 +39,11 @@ rule search:
     input:
         bundles=f"{OUT}/bundles/{RUN}",
     output:
-        lists=directory(f"{OUT}/neighbors/{RUN}/" + "shard-{shard}"),
+        lists=directory(f"{OUT}/neighbors/{RUN}/" + "{space}/shard-{shard}"),
     log:
-        OUT + "/logs/search/{system}.{direction}.{seed}.{shard}.log",
+        OUT + "/logs/search/{system}.{direction}.{seed}.{space}.{shard}.log",
+    wildcard_constraints:
+        space="raw|standardized",
     conda:
         plan.environment
     threads: plan.threads("search")
@@ -26,12 +56,9 @@ rule search:
 
 
 rule measure:
-    """Every metric of one model, with its examples and caveats."""
+    """Every metric of one model, with chance levels, intervals, geometry, examples and caveats."""
     input:
-        bundles=f"{OUT}/bundles/{RUN}",
-        lists=[f"{OUT}/neighbors/{RUN}/shard-{shard}" for shard in range(settings["neighbors"]["shards"])],
-        annotations=lambda w: annotations_of(source_language(w)),
-        relations=lambda w: relations_of(source_language(w)),
+        stored=lambda w: files_of(measure_stage(w)),
     output:
         table=f"{OUT}/measured/{RUN}.parquet",
     log:
@@ -42,6 +69,46 @@ rule measure:
     resources:
         **plan.resources("measure"),
     params:
-        **plan.params("measure", lambda w: Stage(experiment.search(), [])),
+        **plan.params("measure", measure_stage),
+    shell:
+        COMMAND
+
+
+rule overlap:
+    """How many neighbours each two models, and each two layers of a model, have in common."""
+    input:
+        stored=files_of(stored_stage(experiment.runs, annotated=False)),
+    output:
+        table=report(OUT + "/overlap.tsv", "captions/overlap.rst", category="Results"),
+        stored=OUT + "/measured/overlap.parquet",
+    log:
+        OUT + "/logs/overlap.log",
+    conda:
+        plan.environment
+    threads: plan.threads("overlap")
+    resources:
+        **plan.resources("overlap"),
+    params:
+        **plan.params("overlap", lambda w: stored_stage(experiment.runs, annotated=False)),
+    shell:
+        COMMAND
+
+
+rule explorer:
+    """The page for looking at single words, and the index that `nmt-neighbors show` reads."""
+    input:
+        stored=files_of(stored_stage(experiment.runs)),
+    output:
+        page=report(OUT + "/explorer.html", "captions/explorer.rst", category="Results"),
+        index=OUT + "/runs.json",
+    log:
+        OUT + "/logs/explorer.log",
+    conda:
+        plan.environment
+    threads: plan.threads("explorer")
+    resources:
+        **plan.resources("explorer"),
+    params:
+        **plan.params("explorer", lambda w: stored_stage(experiment.runs)),
     shell:
         COMMAND

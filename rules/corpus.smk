@@ -20,7 +20,7 @@ def set_stage(wildcards):
 
 
 def one_of(names):
-    return "|".join(map(re.escape, names)) or "(?!)"
+    return "|".join(map(re.escape, sorted(set(names)))) or "(?!)"
 
 
 rule corpus:

@@ -14,11 +14,14 @@ def provenance(wildcards):
 
 
 rule metrics:
-    """One table with every model's metrics."""
+    """Every model's metrics and geometry, the means over seeds, and the differences between systems."""
     input:
         measured=MEASURED,
     output:
         table=report(OUT + "/metrics.tsv", "captions/metrics.rst", category="Results"),
+        summary=OUT + "/summary.tsv",
+        differences=OUT + "/differences.tsv",
+        geometry=OUT + "/geometry.tsv",
     log:
         OUT + "/logs/metrics.log",
     conda:
@@ -57,6 +60,8 @@ rule report:
         measured=MEASURED,
         scores=SCORES,
         models=rules.models.input,
+        overlap=rules.overlap.output.stored,
+        accuracy=rules.accuracy.output.stored if experiment.suites else [],
         counts=[f"{OUT}/corpus/counts/{name}.tsv" for name in experiment.sets if name not in experiment.drawn],
     output:
         page=report(OUT + "/report.html", "captions/report.rst", category="Results"),

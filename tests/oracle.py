@@ -29,7 +29,8 @@ def parseval(gold, test):
     ours, theirs = brackets(gold), brackets(test)
     matched = sum((Counter(ours) & Counter(theirs)).values())
     tags = sum(a[1] == b[1] for a, b in zip(gold.pos(), test.pos(), strict=False))
-    return {
+    equal = {"equal_length_precision": matched / len(theirs)} if len(gold.leaves()) == len(test.leaves()) else {}
+    return equal | {
         "parseval_precision": matched / len(theirs),
         "parseval_recall": matched / len(ours),
         "matched_brackets": matched,

@@ -116,7 +116,7 @@ def test_slurm_resubmits_a_training_that_hits_its_time_limit(slurm, tmp_path):
         on_gpu = rule in ("train", "encode", "translate", "search")
         assert re.findall(r"--(?:gpus|gres)=(\S+)", line) == ["standin:1"] * on_gpu
         assert f"-p {'cards' if on_gpu else 'plain'} " in line
-    assert project.table("metrics.tsv")["metric"].nunique() == 15
+    assert project.table("metrics.tsv")["metric"].nunique() == 16
     assert not project.planned()
 
 

@@ -87,18 +87,38 @@ def test_every_row_equals_the_oracle(case, part, view):
     states, tokens, inputs, ours = case
     expected = oracle.per_query(states if part == "full" else states[:, 3:], tokens, **inputs, view=view)
     ours = ours[(ours["part"] == part) & (ours["view"] == view)]
-    assert set(ours["metric"]) == set(expected) and len(expected) == 15
+    assert set(ours["metric"]) == set(expected) and len(expected) == 16
     pos = tokens["upos"].replace({"PROPN": "NOUN", "AUX": "VERB"})
     places = {"position": tokens.groupby("sentence").cumcount() + 1}
     places["position_from_end"] = tokens.groupby("sentence").cumcount(ascending=False) + 1
     places["position_per_sentence"] = places["position"]
-    assert set(ours["group"]) == {"all", *places} and set(ours["pos"]) == {"ALL", "NOUN", "VERB", "ADJ", "ADV"}
+    counts, ahead, behind = (
+        tokens.groupby("token")["token"].transform("size"),
+        places["position"],
+        places["position_from_end"],
+    )
+    places |= {
+        "frequency": [max(bound for bound in (1, 2, 5, 10, 20, 50) if bound <= count) for count in counts],
+        "whole_word": tokens["word"] != "garden",
+        "content_word": tokens["upos"].isin(["NOUN", "PROPN", "VERB", "ADJ", "ADV"]),
+        "border": (ahead <= 2) + 2 * (behind <= 2),
+    }
+    assert set(ours["group"]) == {"all", "by_type", *places} and set(ours["pos"]) == {
+        "ALL",
+        "NOUN",
+        "VERB",
+        "ADJ",
+        "ADV",
+    }
     for row in ours.itertuples():
-        values = [
-            value
+        chosen = {
+            query: value
             for query, value in expected[row.metric].items()
-            if row.pos in ("ALL", pos[query]) and (row.group == "all" or places[row.group][query] == row.value)
-        ]
+            if row.pos in ("ALL", pos[query]) and (row.group not in places or places[row.group][query] == row.value)
+        }
+        values = list(chosen.values())
+        if row.group == "by_type":
+            values = pd.Series(chosen).groupby(tokens["token"]).mean().tolist()
         if row.group == "position_per_sentence":
             reaching = (tokens.groupby("sentence").size() >= row.value).sum()
             assert (row.n, row.mean) == pytest.approx((reaching, sum(values) / reaching))

@@ -9,8 +9,8 @@ import pytest
 import toy
 from project import ROOT, Project, jobs_in
 
-ANALYSIS = "measure measure metrics report"
-ONE_MODEL = "train encode translate search measure metrics bleu report"
+ANALYSIS = "measure measure metrics explorer report"
+ONE_MODEL = "train encode translate search measure metrics overlap explorer bleu report"
 
 
 def touch_everything(project):
@@ -50,20 +50,25 @@ TABLE = {
     "no change": (lambda project: None, "", 0),
     "`touch` on every source file": (touch_everything, "", 0),
     "other limits on threads, memory or time": (setting("limits", to={"threads": 1, "mem_mb": 3000}), "", 0),
-    "a new `k`": (setting("neighbors", "k", to=4), f"search search {ANALYSIS}", 0),
+    "a new `k`": (setting("neighbors", "k", to=4), f"search search overlap {ANALYSIS}", 0),
     "another lexicon": (
         setting("lexicons", "en", to=lambda p: toy.wordnet(p.folder / "2.xml", False)),
         f"relations {ANALYSIS}",
         0,
     ),
     "another parser": (setting("annotation", "en", to=flat_trees), f"annotate relations {ANALYSIS}", 0),
-    "an edit to a metric": (edit("src/nmt_neighbors/metrics/pairs.py", ") ** 2", ") ** 3"), ANALYSIS, 0),
+    "an edit to a metric": (
+        edit("src/nmt_neighbors/metrics/pairs.py", ") ** 2", ") ** 3"),
+        "measure measure metrics report",
+        0,
+    ),
     "an edit to the report": (edit("src/nmt_neighbors/report/page.html.j2", "Provenance", "Origins"), "report", 0),
     "an edit to the training code": (edit("src/nmt_neighbors/train/loop.py", "resuming at", "going on from"), "", 0),
     "one system's learning rate": (setting("systems", "lstm", "training", "lr", to=0.02), ONE_MODEL, 1),
     "a new `name`": (
         setting("name", to="renamed"),
-        f"split_corpus learn_bpe binarize annotate relations {'train encode translate search ' * 2} bleu {ANALYSIS}",
+        f"split_corpus learn_bpe binarize annotate relations {'train encode translate search ' * 2}"
+        f"bleu overlap {ANALYSIS}",
         0,
     ),
     "an added system": (setting("systems", "convs2s", to=toy.system("convs2s") | {"seeds": [1]}), ONE_MODEL, 1),

@@ -55,11 +55,11 @@ def installed(wheel, tmp_path_factory):
 
 def test_the_metrics_are_complete(installed):
     metrics = pd.read_csv(installed[1] / "metrics.tsv", sep="\t")
-    assert list(metrics) == COLUMNS.split()
+    assert list(metrics) == [*COLUMNS.split(), "chance_matched"]
     overall = metrics.query("group == 'all' and pos == 'ALL'")
     counts = overall.groupby(["system", "part", "direction", "view"])["metric"].nunique()
     parts = [("lstm", "backward"), ("lstm", "forward"), ("lstm", "full"), ("transformer", "full")]
-    assert counts.to_dict() == {(*p, d, v): 15 for p in parts for d in ("de-en", "en-de") for v in ("all", "other")}
+    assert counts.to_dict() == {(*p, d, v): 16 for p in parts for d in ("de-en", "en-de") for v in ("all", "other")}
     assert overall["value"].isna().all() and overall["mean"].notna().all() and set(overall["layer"]) == {2}
     assert (overall.query("metric == 'same_token' and view == 'other'")["mean"] == 0).all()
     bleu = pd.read_csv(installed[1] / "bleu.tsv", sep="\t")
@@ -69,8 +69,17 @@ def test_the_metrics_are_complete(installed):
 def test_the_report_is_whole_and_shows_the_metrics(installed):
     out = installed[1]
     page = (out / "report.html").read_text()
-    assert "Left out." not in page and not re.search(r'(src|href)="(?!data:|#)', page)
-    for words in ("are tiny", "approximation", "Resolved config", "toy corpus.en", "fairseq", "peak_mb", "26.93"):
+    assert "Left out." not in page and not re.search(r'(src|href)="(?!data:|#|explorer.html)', page)
+    for words in (
+        "are tiny",
+        "approximation",
+        "Resolved config",
+        "toy corpus.en",
+        "fairseq",
+        "peak_mb",
+        "26.93",
+        "leave out training noise",
+    ):
         assert words in page
     for number in range(1, 7):
         assert (out / f"figures/figure{number}.pdf").read_bytes().startswith(b"%PDF")
@@ -158,4 +167,4 @@ def test_with_conda_environments(tmp_path):
     project = Project(tmp_path, toy.config(tmp_path, systems=["lstm"], directions=["en-de"]))
     assert "Activating conda environment" in project.run("--sdm", "conda")
     assert list(tmp_path.glob(".snakemake/conda/*/lib/python3.11/site-packages/fairseq"))
-    assert project.table("metrics.tsv")["metric"].nunique() == 15
+    assert project.table("metrics.tsv")["metric"].nunique() == 16

@@ -66,8 +66,10 @@ def analyze(
     recall: float = 0.99,
     sample: int | None = None,
     name: str = "encoder",
+    standardize: bool = False,
 ) -> pd.DataFrame:
     """The rows of metrics.tsv. What was left out, and why, is logged and listed in the frame's `attrs["notes"]`.
+    `attrs["geometry"]` has a dict for each part, space and view.
 
     The arguments mirror a bundle's files: `tokens` has the columns `sentence token word_index word` and optionally
     `lemma upos`; `trees[i]` is the bracketed tree of sentence i, or None. Bad input raises `InputError`.
@@ -84,7 +86,8 @@ def analyze(
         parsed = ((index + 1, bracketed.parse(text or "", f"`trees[{index}]`")) for index, text in enumerate(trees))
         bundle.trees = list(bundles.check_trees(bundle, parsed, "`trees`"))
     analysis = standalone.analyze(
-        bundle, name, lang, lexicon, parser, Settings(k, min_count, max_count, search, recall, sample)
+        bundle, name, lang, lexicon, parser, Settings(k, min_count, max_count, search, recall, sample), standardize
     )
-    analysis.metrics.attrs["notes"] = analysis.run["notes"]
-    return analysis.metrics
+    metrics = analysis.metrics.drop(columns="deviations")
+    metrics.attrs = {"notes": analysis.run["notes"], "geometry": analysis.run["geometry"]}
+    return metrics

@@ -3,8 +3,9 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from nmt_neighbors import trees as bracketed
 from nmt_neighbors.annotate.tags import UNIVERSAL, universal
 from nmt_neighbors.errors import InputError
 from nmt_neighbors.formats import BUNDLE_VERSION, check_version
+from nmt_neighbors.standardize import Standardized
 from nmt_neighbors.text import read_lines
 
 _REQUIRED = ("sentence", "token", "word_index", "word")
@@ -27,11 +29,13 @@ class Bundle:
     vocab: list[str] | None = None
     trees: list[str | None] | None = None  # by sentence number
     meta: dict[str, Any] = field(default_factory=dict)
+    space: str = "raw"  # or "standardized"; it applies to `parts`
 
-    @property
+    @cached_property
     def parts(self) -> dict[str, np.ndarray]:
         halves = self.meta.get("parts") or {}
-        return {"full": self.states} | {name: self.states[:, start:end] for name, (start, end) in halves.items()}
+        found = {"full": self.states} | {name: self.states[:, start:end] for name, (start, end) in halves.items()}
+        return found if self.space == "raw" else {name: cast(np.ndarray, Standardized(x)) for name, x in found.items()}
 
     def sentences(self) -> dict[int, list[str]]:
         words = self.tokens.drop_duplicates(["sentence", "word_index"])
@@ -195,7 +199,8 @@ def read_meta(folder: Path) -> dict[str, Any]:
     return meta
 
 
-def read(folder: Path) -> Bundle:
+def read(folder: Path, trusted: bool = False) -> Bundle:
+    """`trusted` skips the pass over all the states."""
     table = next((path for name in ("tokens.parquet", "tokens.tsv") if (path := folder / name).exists()), None)
     if table is None:
         raise InputError(
@@ -209,7 +214,8 @@ def read(folder: Path) -> Bundle:
         bundle.vocab = [line.strip(" \t") for line in read_lines(paths["vocab"])]
         while bundle.vocab and not bundle.vocab[-1]:
             bundle.vocab.pop()
-    check(bundle, {name: str(path) for name, path in paths.items()})
+    if not trusted:
+        check(bundle, {name: str(path) for name, path in paths.items()})
     if (path := folder / "trees.ptb").exists():
         bundle.trees = list(check_trees(bundle, bracketed.read(path), str(path)))
     return bundle

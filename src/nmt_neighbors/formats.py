@@ -40,4 +40,12 @@ def read_table(path: Path) -> tuple[pd.DataFrame, dict[str, Any]]:
 def write_tsv(path: Path, frame: pd.DataFrame) -> None:
     """A header, no quoting, and nothing in a cell that does not apply."""
     with atomic.writing(path) as stream:
-        frame.to_csv(stream, sep="\t", index=False, float_format="%.8g", quoting=csv.QUOTE_NONE, lineterminator="\n")
+        frame.to_csv(
+            stream,
+            sep="\t",
+            index=False,
+            float_format="%.8g",
+            quoting=csv.QUOTE_NONE,
+            quotechar=None,
+            lineterminator="\n",
+        )

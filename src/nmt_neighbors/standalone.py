@@ -2,6 +2,7 @@
 
 import logging
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,7 +18,6 @@ from nmt_neighbors.errors import InputError
 from nmt_neighbors.lexicon.choice import choose
 from nmt_neighbors.lexicon.relations import open_lexicon, relations
 from nmt_neighbors.metrics import measure
-from nmt_neighbors.metrics.context import Context
 from nmt_neighbors.search import lists
 from nmt_neighbors.search.problem import Settings
 
@@ -26,8 +26,8 @@ _LOG = logging.getLogger(__name__)
 
 class Analysis(NamedTuple):
     metrics: pd.DataFrame
-    lists: lists.Lists
-    run: dict[str, Any]  # its identity, notes and examples, as the report takes them
+    lists: dict[str, lists.Lists]  # by space
+    run: dict[str, Any]  # its identity, notes, examples and geometry, as the report takes them
 
 
 def _complete(bundle: Bundle, language: str, parser: str, provenance: measure.Provenance) -> Bundle:
@@ -64,6 +64,7 @@ def analyze(
     lexicon: str | Path | None,
     parser: str,
     settings: Settings,
+    standardize: bool = False,
     device: str = "cpu",
 ) -> Analysis:
     if not re.fullmatch("[a-z]{2,3}", language):
@@ -80,11 +81,13 @@ def analyze(
         words = pd.concat(bundle.tokens[column] for column in ("word", "lemma") if column in bundle.tokens)
         related, provenance.lexicon = relations(wordnet, words.dropna().unique()), wordnet.name
         provenance.notes += wordnet.notes
-    found, context = lists.find(bundle, settings, device=device), Context(bundle, related, settings.k)
-    identity = _identity(bundle.meta, name, language)
-    provenance.notes += measure.audits(found, settings, identity["layer"])
-    notes = provenance.notes + list(measure.caveats(context, settings))
-    for note in notes:
+    identity, found = _identity(bundle.meta, name, language), {}
+    layer = identity.pop("layer")
+    measurement = measure.Measurement(bundle, related, settings, provenance, identity)
+    for space in ("raw", "standardized")[: 1 + standardize]:
+        found[space] = lists.find(states := replace(bundle, space=space), settings, device=device)
+        measurement.add(states, found[space], layer)
+    run = measurement.about()
+    for note in run["notes"]:
         _LOG.warning("Note: %s", note)
-    run = identity | {"notes": notes, "examples": measure.illustrate(context, bundle, found)}
-    return Analysis(measure.table(context, found, settings, provenance, identity), found, run)
+    return Analysis(measurement.table(), found, run)

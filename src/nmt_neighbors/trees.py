@@ -32,6 +32,16 @@ def leaves(node: Phrase | Leaf) -> list[Leaf]:
     return [node] if isinstance(node, Leaf) else [leaf for child in node.children for leaf in leaves(child)]
 
 
+def phrase_above(node: Phrase, index: int) -> tuple[Phrase, int]:
+    """The phrase directly above a leaf, and the leaf's place in it."""
+    before = 0
+    for child in node.children:
+        if index < before + (size := len(leaves(child))):
+            break
+        before += size
+    return (node, index) if isinstance(child, Leaf) else phrase_above(child, index - before)
+
+
 def spelling(word: str) -> str:
     """Equal for a word and the ways in which parsers rewrite it."""
     return _SPELLING.sub(lambda match: _SPELLINGS[match[0]], clean(word))

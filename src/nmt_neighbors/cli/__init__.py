@@ -4,10 +4,10 @@ import argparse
 import importlib
 import logging
 import sys
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from nmt_neighbors import __version__
 from nmt_neighbors.errors import InputError
 
 
@@ -30,7 +30,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="nmt-neighbors", description="Look inside translation encoders through the neighbours of their states."
     )
-    parser.add_argument("--version", action="version", version=f"nmt-neighbors {metadata.version('nmt-neighbors')}")
+    parser.add_argument("--version", action="version", version=f"nmt-neighbors {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, module: str, summary: str, **options: Any) -> argparse.ArgumentParser:
@@ -39,7 +39,7 @@ def _parser() -> argparse.ArgumentParser:
         return added
 
     init = command("init", "workflow", "write a config.yaml to edit")
-    init.add_argument("--preset", default="demo", help="demo (the default), paper or pretrained")
+    init.add_argument("--preset", default="demo", help="demo (the default), paper, contrastive or pretrained")
     check = command("check", "workflow", "check the config, inputs, GPUs and disk space, and list every problem")
     check.add_argument("--configfile", nargs="+", default=[], metavar="FILE", help="config files, or a preset's name")
     check.add_argument("--config", nargs="+", default=[], metavar="KEY=VALUE", help="overrides, as for snakemake")
@@ -62,7 +62,31 @@ def _parser() -> argparse.ArgumentParser:
         default="auto",
         help="what computes missing annotations (default: auto, which is spaCy for English and German)",
     )
+    analyze.add_argument("--standardize", action="store_true", help="repeat everything on standardised states")
     _bundle_options(command("neighbors", "bundles", "write only the neighbour lists of a bundle"))
+    contrastive = command("contrastive", "contrastive", "write the accuracy of a score file on a contrastive suite")
+    contrastive.add_argument(
+        "suite",
+        type=Path,
+        nargs="+",
+        metavar="SUITE",
+        help="JSON in the form of LingEval97 or ContraWSD; or source, reference and contrastive files, or their folder",
+    )
+    contrastive.add_argument(
+        "--scores", type=Path, required=True, metavar="FILE", help="one a line: each reference, then its variants"
+    )
+    contrastive.add_argument("--higher-is-better", action="store_true", help="for log probabilities")
+    contrastive.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder to write to")
+    show = command("show", "show", "print a word's neighbours in their sentences, and why they are near")
+    show.add_argument("results", type=Path, metavar="RESULTS", help="a finished run's folder, such as results/demo")
+    show.add_argument("word", metavar="WORD", help="in any case; put -- before one that starts with a dash")
+    show.add_argument("--occurrence", type=int, default=1, metavar="N", help="which one, from 1 (default: 1)")
+    show.add_argument("--line", type=int, metavar="N", help="look only in this line of the held-out text, from 1")
+    show.add_argument("--system", action="append", default=[], help="may be repeated (default: the first two)")
+    show.add_argument("--direction", help="(default: the first whose text has the word)")
+    show.add_argument("--seed", type=int, help="(default: the first)")
+    show.add_argument("--layer", type=int, help="(default: the highest)")
+    show.add_argument("--view", choices=["all", "other"], help="(default: both)")
     return parser
 
 

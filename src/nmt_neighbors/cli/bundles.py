@@ -6,6 +6,7 @@ from dataclasses import fields
 
 from nmt_neighbors import bundle, devices, digest, formats, standalone
 from nmt_neighbors.errors import InputError
+from nmt_neighbors.metrics import geometry
 from nmt_neighbors.report import page
 from nmt_neighbors.report.study import Study
 from nmt_neighbors.search import lists
@@ -44,10 +45,12 @@ def analyze(arguments: Namespace) -> None:
     name = arguments.bundle.resolve().name
     with _device(arguments) as device:
         analysis = standalone.analyze(
-            loaded, name, arguments.lang, arguments.lexicon, arguments.parser, settings, device
+            loaded, name, arguments.lang, arguments.lexicon, arguments.parser, settings, arguments.standardize, device
         )
-    lists.write(analysis.lists, settings, arguments.out)
-    formats.write_tsv(arguments.out / "metrics.tsv", analysis.metrics)
+    for space, found in analysis.lists.items():
+        lists.write(found, settings, arguments.out if space == "raw" else arguments.out / space)
+    formats.write_tsv(arguments.out / "metrics.tsv", analysis.metrics.drop(columns="deviations"))
+    formats.write_tsv(arguments.out / "geometry.tsv", geometry.table([analysis.run]))
     config = {
         "lang": arguments.lang,
         "lexicon": arguments.lexicon,

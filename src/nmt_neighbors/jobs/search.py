@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from nmt_neighbors import atomic, bundle
 from nmt_neighbors.jobs.job import Job
 from nmt_neighbors.search import lists
@@ -9,6 +11,5 @@ def run(job: Job) -> None:
     settings = Settings(**job.settings, **job.context)
     with atomic.replacing(job.target("lists"), folder=True) as folder:
         for layer in job.source("bundles").glob("layer-*"):
-            lists.write(
-                lists.find(bundle.read(layer), settings, shard, shards, job.device), settings, folder / layer.name
-            )
+            states = replace(bundle.read(layer), space=job.wildcards["space"])
+            lists.write(lists.find(states, settings, shard, shards, job.device), settings, folder / layer.name)

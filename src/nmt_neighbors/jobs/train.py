@@ -20,4 +20,5 @@ def run(job: Job) -> None:
         save_seconds=min(900, job.runtime * 60 / 6) or 900,
         heartbeat=heartbeat(job.log),
     )
-    obtain(training, Path(job.context["store"]), job.source("codes"), job.settings["lowercase"], job.target("model"))
+    store, spare = Path(job.context["store"]), tuple(job.context["spare"])
+    obtain(training, store, job.source("codes"), job.settings["lowercase"], job.target("model"), spare)

@@ -11,6 +11,7 @@ from nmt_neighbors.metrics import subtrees
 from nmt_neighbors.search import flat
 
 POS_ROWS = {"NOUN": ("NOUN", "PROPN"), "VERB": ("VERB", "AUX"), "ADJ": ("ADJ",), "ADV": ("ADV",)}
+_BANDS = np.array([step * 10**power for power in range(9) for step in (1, 2, 5)])
 
 
 class PairSet:
@@ -40,11 +41,13 @@ class Context:
         self.position_from_end = np.searchsorted(self.sentence, self.sentence, "right") - rows
 
     @cached_property
-    def pos_rows(self) -> dict[str, np.ndarray]:
-        rows = {"ALL": np.ones(len(self.tokens), bool)}
-        if "upos" in self.tokens:
-            rows |= {name: self.tokens["upos"].isin(tags).to_numpy() for name, tags in POS_ROWS.items()}
-        return rows
+    def band(self) -> np.ndarray:
+        """By token: the count of its type, rounded down to 1, 2, 5, 10, 20, ..."""
+        return _BANDS[np.searchsorted(_BANDS, np.bincount(self.types)[self.types], "right") - 1]
+
+    @cached_property
+    def whole_word(self) -> np.ndarray:
+        return ~self.tokens.duplicated(["sentence", "word_index"], keep=False).to_numpy()
 
     @cached_property
     def vocab_row(self) -> np.ndarray:
@@ -72,12 +75,16 @@ class Context:
         """[2, tokens]: the lower-cased word and lemma."""
         return self._keys[0]
 
-    @cached_property
-    def related(self) -> PairSet:
+    def related_by(self, relation: str | None) -> PairSet:
         assert self.relations is not None
-        left, right = (self._keys[1].get_indexer(self.relations[column]) for column in ("key", "related"))
+        rows = self.relations[self.relations["relation"] == relation] if relation else self.relations
+        left, right = (self._keys[1].get_indexer(rows[column]) for column in ("key", "related"))
         occurs = (left >= 0) & (right >= 0)
         return PairSet(left[occurs], right[occurs])
+
+    @cached_property
+    def related(self) -> PairSet:
+        return self.related_by(None)
 
     @cached_property
     def subtrees(self) -> subtrees.Subtrees:

@@ -13,16 +13,17 @@ _PAPERS_WORD = "deregulation"
 _SHOWN = 5
 
 
-def _occurrence(context: Context, row: int) -> dict[str, Any]:
+def occurrence(context: Context, row: int) -> dict[str, Any]:
     token = context.tokens.iloc[row]
-    words = context.tokens[context.sentence == token["sentence"]].drop_duplicates("word_index")["word"].tolist()
+    start, end = np.searchsorted(context.sentence, [token["sentence"], token["sentence"] + 1])
+    words = context.tokens.iloc[start:end].drop_duplicates("word_index")["word"].tolist()
     return {"token": token["token"], "words": words, "index": int(token["word_index"])}
 
 
 def _preferred(context: Context, neighbors: pd.DataFrame) -> pd.DataFrame:
     """The queries' tokens; whole-word common nouns if there are any."""
     queries = context.tokens.iloc[neighbors["query"].unique()]
-    whole = ~context.tokens.duplicated(["sentence", "word_index"], keep=False).to_numpy()
+    whole = context.whole_word
     for wanted in (whole, (context.tokens["upos"] == "NOUN").to_numpy() if "upos" in context.tokens else whole):
         if wanted[queries.index].any():
             queries = queries[wanted[queries.index]]
@@ -49,7 +50,7 @@ def two_occurrences(context: Context, states: np.ndarray, neighbors: pd.DataFram
     points = iter(np.pad(left * scale, ((0, 0), (0, 1)))[:, :2].tolist())
     return {
         "groups": [
-            [_occurrence(context, row) | {"cosine": cosine, "point": next(points)} for row, cosine in group]
+            [occurrence(context, row) | {"cosine": cosine, "point": next(points)} for row, cosine in group]
             for group in groups
         ]
     }
@@ -59,15 +60,8 @@ def _subtree(context: Context, row: int) -> dict[str, Any]:
     assert context.bundle.trees is not None
     node, index = trees.parse(context.bundle.trees[context.sentence[row]] or ""), context.tokens["word_index"].iloc[row]
     assert node is not None
-    while True:
-        before = 0
-        for child in node.children:
-            if index < before + (size := len(trees.leaves(child))):
-                break
-            before += size
-        if isinstance(child, trees.Leaf):
-            return {"token": context.tokens["token"].iloc[row], "tree": trees.write(node), "leaf": int(index)}
-        node, index = child, index - before
+    phrase, leaf = trees.phrase_above(node, index)
+    return {"token": context.tokens["token"].iloc[row], "tree": trees.write(phrase), "leaf": int(leaf)}
 
 
 def subtrees(context: Context, neighbors: pd.DataFrame) -> list[dict[str, Any]] | None:

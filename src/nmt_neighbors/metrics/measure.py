@@ -3,18 +3,18 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from importlib import metadata
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from nmt_neighbors import __version__
 from nmt_neighbors.bundle import Bundle
-from nmt_neighbors.metrics import examples
-from nmt_neighbors.metrics.aggregate import summarize
+from nmt_neighbors.metrics import examples, geometry
+from nmt_neighbors.metrics.aggregate import Summary
 from nmt_neighbors.metrics.context import Context
 from nmt_neighbors.search.lists import Lists
-from nmt_neighbors.search.problem import Settings
+from nmt_neighbors.search.problem import VIEWS, Settings
 
 COLUMNS = {
     **dict.fromkeys(("system", "direction"), "str"),
@@ -23,6 +23,7 @@ COLUMNS = {
     **dict.fromkeys(("value", "n"), "Int64"),
     **dict.fromkeys(("mean", "variance", "chance", "ci_low", "ci_high"), "float64"),
     "signature": "str",
+    "chance_matched": "float64",
 }
 
 
@@ -39,47 +40,81 @@ def _cell(text: Any) -> str:
     return re.sub(r'[\s|"]+', "_", str(text))
 
 
-def table(
-    context: Context, lists: Lists, settings: Settings, provenance: Provenance, identity: dict[str, Any]
-) -> pd.DataFrame:
-    """The rows of metrics.tsv. `identity` has their system, direction, seed and layer."""
-    share = len(settings.queries(context.types)) / len(settings.in_band(context.types))
-    audited = any("recall" in frame.attrs for frame in lists.values())
-    signature = {
-        "k": settings.k,
-        "band": f"{settings.min_count}-{settings.max_count}",
-        "lexicon": provenance.lexicon,
-        "lemmas": "yes" if "lemma" in context.tokens else "no",
-        "parser": provenance.parser,
-        "search": f"approximate-{settings.recall}" if audited else "exact",
-        **({"sample": settings.sample} if share < 1 else {}),
-        **({"states": "float16"} if context.bundle.states.dtype == np.float16 else {}),
-        "version": metadata.version("nmt-neighbors"),
-    }
-    shared = identity | {"system": _cell(identity["system"]), "space": "raw"}
-    shared["signature"] = "|".join(f"{name}:{_cell(value)}" for name, value in signature.items())
-    rows = [
-        shared | {"part": part, "view": view} | row
-        for (part, view), neighbors in lists.items()
-        for row in summarize(context, neighbors, share)
-    ]
-    return pd.DataFrame(rows, columns=list(COLUMNS)).astype(COLUMNS)
+class Measurement:
+    """Gathers one model's results, a layer and space at a time. `identity` has its system, direction and seed."""
+
+    def __init__(
+        self,
+        annotated: Bundle,
+        relations: pd.DataFrame | None,
+        settings: Settings,
+        provenance: Provenance,
+        identity: dict[str, Any],
+    ) -> None:
+        self._context, self._settings, self._provenance = (
+            Context(annotated, relations, settings.k),
+            settings,
+            provenance,
+        )
+        queries = settings.queries(self._context.types)
+        self._share = len(queries) / len(settings.in_band(self._context.types))
+        self._summary, self._identity = Summary(self._context, queries, self._share), identity
+        self._tables: list[pd.DataFrame] = []
+        self._about: dict[str, Any] = {"notes": list(provenance.notes), "geometry": []}
+
+    def _signature(self, lists: Lists) -> str:
+        settings, audited = self._settings, any("recall" in frame.attrs for frame in lists.values())
+        signature = {
+            "k": settings.k,
+            "band": f"{settings.min_count}-{settings.max_count}",
+            "lexicon": self._provenance.lexicon,
+            "lemmas": "yes" if "lemma" in self._context.tokens else "no",
+            "parser": self._provenance.parser,
+            "search": f"approximate-{settings.recall}" if audited else "exact",
+            **({"sample": settings.sample} if self._share < 1 else {}),
+            **({"states": "float16"} if self._context.bundle.states.dtype == np.float16 else {}),
+            "version": __version__,
+        }
+        return "|".join(f"{name}:{_cell(value)}" for name, value in signature.items())
+
+    def add(self, bundle: Bundle, lists: Lists, layer: int | None, highest: bool = True) -> None:
+        """Below the highest layer only the overall rows keep their resamples, which take most of the room."""
+        shared = self._identity | {"system": _cell(self._identity["system"]), "layer": layer, "space": bundle.space}
+        shared["signature"] = self._signature(lists)
+        rows = [
+            shared | {"part": part, "view": view} | row
+            for (part, view), neighbors in lists.items()
+            for row in self._summary.rows(neighbors, bundle.parts[part], view)
+        ]
+        kept = [row.get("deviations") if highest or row["group"] == "all" else None for row in rows]
+        table = pd.DataFrame(rows, columns=list(COLUMNS)).astype(COLUMNS)
+        self._tables.append(table.assign(deviations=pd.Series(kept, dtype=object)))
+        self._about["notes"] += _audits(lists, self._settings, layer, bundle.space)
+        self._about["geometry"] += geometry.describe(self._context, bundle, lists, layer)
+        if highest and bundle.space == "raw":
+            self._about["examples"] = {
+                "occurrences": {
+                    view: examples.two_occurrences(self._context, bundle.states, lists["full", view]) for view in VIEWS
+                },
+                "subtrees": examples.subtrees(self._context, lists["full", "all"]),
+            }
+
+    def table(self) -> pd.DataFrame:
+        """The rows of metrics.tsv, with each resample's deviation from the mean in a further column."""
+        return pd.concat(self._tables, ignore_index=True)
+
+    def about(self) -> dict[str, Any]:
+        """The identity, notes, examples and geometry, as the report takes them."""
+        notes = self._about["notes"] + list(_caveats(self._context, self._settings))
+        return self._identity | {"system": _cell(self._identity["system"])} | self._about | {"notes": notes}
 
 
-def illustrate(context: Context, bundle: Bundle, lists: Lists) -> dict[str, Any]:
-    return {
-        "occurrences": {
-            view: examples.two_occurrences(context, bundle.states, lists["full", view]) for view in ("all", "other")
-        },
-        "subtrees": examples.subtrees(context, lists["full", "all"]),
-    }
-
-
-def audits(lists: Lists, settings: Settings, layer: int | None) -> Iterator[str]:
+def _audits(lists: Lists, settings: Settings, layer: int | None, space: str) -> Iterator[str]:
     """The recall that an approximate search measured."""
     for part in dict.fromkeys(part for (part, _), frame in lists.items() if "recall" in frame.attrs):
         recalls = [lists[part, view].attrs["recall"] for view in ("all", "other")]
         where = f"part {part}" if layer is None else f"layer {layer}, part {part}"
+        where += "" if space == "raw" else f", {space}"
         verdict = "" if min(recalls) >= settings.recall else " That misses the target: raise it, or search exactly."
         yield (
             f"The search is approximate. Its recall against exact search on fresh sampled queries ({where}) is "
@@ -87,11 +122,12 @@ def audits(lists: Lists, settings: Settings, layer: int | None) -> Iterator[str]
         )
 
 
-def caveats(context: Context, settings: Settings) -> Iterator[str]:
+def _caveats(context: Context, settings: Settings) -> Iterator[str]:
     """What was left out of this bundle's numbers, and why."""
     bundle, queries = context.bundle, settings.queries(context.types)
     if len(queries) < (everyone := len(settings.in_band(context.types))):
         yield f"The numbers come from a random sample of {len(queries)} of the {everyone} queries."
+        yield "Hubness depends on the number of queries, so compare it only at the same sample size."
     if isinstance(bundle.meta.get("notes"), list):
         yield from map(str, bundle.meta["notes"])
     counts = bundle.meta["counts"] if isinstance(bundle.meta.get("counts"), dict) else {}
@@ -108,7 +144,7 @@ def caveats(context: Context, settings: Settings) -> Iterator[str]:
     elif "lemma" not in context.tokens:
         yield "There are no lemmas, so inflected words miss the wordnet and its coverage is far too low."
     if "upos" not in context.tokens:
-        yield "The rows for parts of speech are left out: there are no universal tags."
+        yield "The rows for parts of speech and the matched chance level are left out: there are no universal tags."
     elif untagged := int(context.tokens["upos"].isna().sum()):
         yield f"{untagged} tokens have no universal tag and count only under ALL."
     if bundle.trees is None:

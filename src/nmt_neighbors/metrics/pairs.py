@@ -7,16 +7,23 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from nmt_neighbors.metrics.context import Context
 
 Values = Iterator[tuple[str, np.ndarray]]
+PerQuery = dict[str, tuple[np.ndarray, np.ndarray]]  # by metric: the queries that have a pair left, and their means
+_PAIRS_AT_ONCE = 2_000_000
 
 
 class Pairs(NamedTuple):
     query: np.ndarray
     neighbor: np.ndarray
     cosine: np.ndarray
+
+    @classmethod
+    def of(cls, neighbors: pd.DataFrame) -> "Pairs":
+        return cls(*(neighbors[column].to_numpy() for column in cls._fields))
 
 
 def basic(context: Context, pairs: Pairs) -> Values:
@@ -58,6 +65,7 @@ def parseval(context: Context, pairs: Pairs) -> Values:
         "matched_brackets": matched,
         "cross_brackets": crossing,
         "tag_accuracy": equal_tags / np.maximum(lengths[gold], lengths[test]),
+        "equal_length_precision": np.where(lengths[gold] == lengths[test], matched / brackets[test], np.nan),
         "same_length": lengths[gold] == lengths[test],
         "same_subtree": subtrees.phrase[query] == subtrees.phrase[neighbor],
     }.items():
@@ -68,3 +76,16 @@ def parseval(context: Context, pairs: Pairs) -> Values:
 
 
 FAMILIES: list[Callable[[Context, Pairs], Values]] = [basic, embedding, wordnet, parseval]
+
+
+def per_query(context: Context, pairs: Pairs) -> PerQuery:
+    totals: dict[str, np.ndarray] = {}  # [2, queries]: sums and counts
+    number, queries = pd.factorize(pairs.query, sort=True)
+    for start in range(0, len(number), _PAIRS_AT_ONCE):
+        span = slice(start, start + _PAIRS_AT_ONCE)
+        some = Pairs(*(column[span] for column in pairs))
+        for name, values in (item for family in FAMILIES for item in family(context, some)):
+            counted = ~np.isnan(values)
+            owners, total = number[span][counted], totals.setdefault(name, np.zeros((2, len(queries))))
+            total += np.bincount(owners, values[counted], len(queries)), np.bincount(owners, minlength=len(queries))
+    return {name: (queries[n > 0], sums[n > 0] / n[n > 0]) for name, (sums, n) in totals.items()}

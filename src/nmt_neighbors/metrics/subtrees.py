@@ -79,7 +79,7 @@ def intern(texts: Iterable[str | None]) -> Subtrees:
     )
 
 
-@numba.njit
+@numba.njit(cache=True)
 def _compare(
     gold: np.ndarray,
     test: np.ndarray,

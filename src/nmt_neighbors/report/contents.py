@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from nmt_neighbors.report import curves, examples, tables
+from nmt_neighbors.report import contrastive, controls, curves, examples, tables, trends
 from nmt_neighbors.report.study import Study
 
 
@@ -12,12 +12,13 @@ class Item(NamedTuple):
     title: str
     make: Callable[[Study], Any]
     caption: str
-    absent: str = ""
-    decimals: int = 1
+    absent: str = ""  # what stands in its place if it is empty; without it, nothing does
+    decimals: int | None = 1  # None for three significant digits
 
 
 _COVERAGE = (
-    "Rows go by the query's part of speech. σ² is the variance over queries, times 100. "
+    "Rows go by the query's part of speech. σ² is the variance over queries, times 100. Chance is the coverage "
+    "of random neighbours; matched, that of random ones with the query's part of speech and frequency band. "
     "The paper's figures, where it has the architecture and direction, are on the right; `all` is our reading of them."
 )
 _POSITION = (
@@ -25,9 +26,22 @@ _POSITION = (
     "more (everywhere, in a very small text): draw conclusions from these. Broken lines follow the paper's equations 6 "
     "to 8, which divide by all sentences that reach the position, so they also fall where fewer tokens are queries."
 )
+_PANELS = (
+    "The panels show the same-token share, two kinds of coverage and PARSEVAL precision; chance is the systems' mean."
+)
 _NO_HALVES = "No system has a separate forward and backward half with coverage to show."
 
 ITEMS = [
+    Item(
+        "claims",
+        "Claims: the paper's conclusions, tested on these models",
+        controls.claims,
+        "Differences are times 100, and turned so that the paper predicts a positive one. A claim is supported if the "
+        "interval lies above 0 and contradicted if it lies below, provided that the same holds with its known confound "
+        "removed, as the last column says. Otherwise it is not resolved, which does not mean that there is no "
+        "difference. The intervals are not adjusted for the number of rows.",
+        decimals=None,
+    ),
     Item(
         "table1",
         "Table 1. Translation quality",
@@ -63,8 +77,8 @@ ITEMS = [
         "The share of neighbours that are a synonym, antonym, direct hypernym or direct hyponym of the query. A word "
         "is its own synonym, so `all` is mostly a word finding itself: the overview below splits that off. Function "
         "words such as “in” and “it” hit WordNet by accident, which inflates ALL. Chance differs between parts of "
-        "speech (far higher for verbs than for nouns), so compare systems within a row's POS, not rows with each "
-        f"other. {_COVERAGE}",
+        "speech (far higher for verbs than for nouns), so compare each row with its own "
+        f"chance level. {_COVERAGE}",
         "There is no wordnet for the analysed languages.",
     ),
     Item(
@@ -93,7 +107,7 @@ ITEMS = [
         "brackets; matched and crossing are counts for each pair. Precision and recall largely measure whether the "
         "subtrees have the same length, so read them beside that column. “Same phrase” counts neighbours in the "
         "query's own phrase, which match by construction. Crossings grow with subtree size, and punctuation, whose "
-        "subtree is often the sentence, gives many of them.",
+        "subtree is often the sentence, gives many of them. The chance rows are for view `other`.",
         "There are no trees.",
         2,
     ),
@@ -135,6 +149,90 @@ ITEMS = [
         "The paper finds that the forward half loses coverage along the sentence and the backward keeps it. "
         f"{_POSITION}",
         _NO_HALVES,
+    ),
+    Item(
+        "differences",
+        "Differences: one system less another",
+        controls.differences,
+        "In percentage points, over all queries. Both systems get the same resampled sentences, so an interval here "
+        "can exclude 0 although their own intervals overlap. differences.tsv has every metric and part of speech.",
+        decimals=2,
+    ),
+    Item(
+        "layers", "Layers: what each one's neighbours share", trends.by_layer, f"Layer 0 is the embeddings. {_PANELS}"
+    ),
+    Item(
+        "progress",
+        "Progress: the metrics over training",
+        trends.over_training,
+        f"Each system with its controls. Update 0 shows what the architecture gives without any learning. {_PANELS}",
+    ),
+    Item(
+        "frequency",
+        "Frequency: rare and common queries",
+        trends.by_frequency,
+        f"By the count of the query's type in the analysed text. A common type has more of its own to find. {_PANELS}",
+    ),
+    Item(
+        "breakdowns",
+        "Breakdowns: tokens and types, whole words and pieces",
+        controls.breakdowns,
+        "The mean over tokens is ruled by common types; in the mean over types each counts once, and n counts types. "
+        "Pieces inherit their word's lemma and subtree, so two pieces of one word match by construction. Content words "
+        "are nouns, names, full verbs, adjectives and adverbs. “Related lemma” is WordNet coverage without the query's "
+        "own word or lemma.",
+    ),
+    Item(
+        "geometry",
+        "Geometry: the shape of each space",
+        controls.geometry,
+        "A high cosine between random pairs means that the states lie in a narrow cone. If one or five dimensions have "
+        "a large share of it, they may decide the neighbours: repeat the analysis on standardised states. Hubness is "
+        "the skewness of the number of lists that a token is in; it is high when a few tokens are near everything.",
+        decimals=2,
+    ),
+    Item("hubs", "Hubs: the tokens in the most lists", controls.hubs, "For the first seed. The hub is in brackets."),
+    Item(
+        "standardized",
+        "Standardised: the same with every dimension at mean 0 and variance 1",
+        controls.standardized,
+        "A finding that changes here depended on a few dimensions of large mean or variance.",
+    ),
+    Item(
+        "overlap",
+        "Overlap: neighbours that two systems or layers have in common",
+        controls.overlap,
+        "The share of a query's neighbours that are in both lists; chance is close to 0. Only systems with the very "
+        "same tokens are compared. Two seeds of one system show how much agreement to expect. Where states are equal, "
+        "as in an embedding layer without positions, the earliest rows win the ties. "
+        "overlap.tsv has all pairs of layers.",
+    ),
+    Item(
+        "contrastive",
+        "Contrastive accuracy: by category",
+        contrastive.categories,
+        "How often the model scores the reference above a translation with a planted error; a tie is wrong. Word-sense "
+        "suites count entries, in which the reference must beat every variant. Other suites count pairs, where "
+        "guessing gives 50%. A model can do well without reading the source, if the error makes the target unlikely. "
+        "contrastive.tsv also has each sense and distance.",
+    ),
+    Item(
+        "contrastive_frequency",
+        "Contrastive accuracy by frequency",
+        contrastive.by_frequency,
+        "The frequencies are those that the suite states, from its authors' training data.",
+    ),
+    Item(
+        "agreement",
+        "Agreement: accuracy against the distance between subject and verb",
+        contrastive.by_distance,
+        "A line that falls shows a model that loses track of the subject. Distances with very few pairs are not drawn.",
+    ),
+    Item(
+        "evidence",
+        "Both kinds of evidence: translation, contrastive accuracy and neighbours",
+        contrastive.beside_neighbors,
+        "BLEU is the mean over the test sets. WordNet coverage and PARSEVAL are for all queries in view `other`.",
     ),
     Item(
         "training",

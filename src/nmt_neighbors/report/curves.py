@@ -6,16 +6,11 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from nmt_neighbors.report.drawing import STYLES, finish, grid, line
 from nmt_neighbors.report.study import RUN, Study
 
 ENOUGH_QUERIES = 30
-STYLES = [("#0b5394", "o"), ("#e08214", "s")]  # they differ in lightness and marker too
 _NAMES = {"embedding": "embedding", "wordnet": "WordNet"}
-
-
-def grid(rows: int, columns: int, height: float = 2.6, **options: Any) -> tuple[Figure, Any]:
-    figure = Figure(figsize=(10, height * rows + 0.4), layout="constrained")
-    return figure, figure.subplots(rows, columns, squeeze=False, **options)
 
 
 def _draw(axes: Any, rows: pd.DataFrame, label: str, style: int, scale: float, group: str = "position") -> None:
@@ -23,9 +18,9 @@ def _draw(axes: Any, rows: pd.DataFrame, label: str, style: int, scale: float, g
     plain = rows[rows["group"] == group].sort_values("value")
     if (plain["n"] >= ENOUGH_QUERIES).sum() > 2:
         plain = plain[plain["n"] >= ENOUGH_QUERIES]
-    colour, marker = STYLES[style]
+    colour = STYLES[style][0]
     if len(plain):
-        axes.plot(plain["value"], plain["mean"] * scale, color=colour, marker=marker, markersize=3, label=label)
+        line(axes, plain["value"], plain, label, style, scale, solid=True)
     if len(plain) and group == "position":
         theirs = rows[(rows["group"] == "position_per_sentence") & rows["value"].isin(plain["value"])].sort_values(
             "value"
@@ -34,17 +29,6 @@ def _draw(axes: Any, rows: pd.DataFrame, label: str, style: int, scale: float, g
         axes.plot(theirs["value"], theirs["mean"] * scale, dashes, color=colour, label=f"{label}, paper's formula")
     axes.set_xlabel("position from the " + ("start" if group == "position" else "end"))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-
-
-def _finish(figure: Figure) -> Figure:
-    entries: dict[str, Any] = {}
-    for axes in figure.axes:
-        axes.set_ylim(bottom=0)
-        axes.grid(alpha=0.25)
-        entries |= {label: handle for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)}
-    above: Any = "outside upper center"
-    figure.legend(list(entries.values()), list(entries), loc=above, ncols=4, frameon=False)
-    return figure
 
 
 def coverage(study: Study, recurrent: bool) -> Figure | None:
@@ -59,7 +43,7 @@ def coverage(study: Study, recurrent: bool) -> Figure | None:
             for style, (metric, name) in enumerate(_NAMES.items()):
                 _draw(axes, some[(some["view"] == view) & (some["metric"] == metric)], name, style, 100)
             axes.set(title=f"{system}, {direction}, view {view}", ylabel="coverage (%)")
-    return _finish(figure)
+    return finish(figure)
 
 
 def concentration(study: Study) -> Figure:
@@ -75,7 +59,7 @@ def concentration(study: Study) -> Figure:
             start.set_title(f"view {view}", loc="left")
             end.invert_xaxis()
         row[0].set_ylabel(f"{system}, {direction}\nmean (1 − cosine)²")
-    return _finish(figure)
+    return finish(figure)
 
 
 def halves(study: Study) -> Figure | None:
@@ -89,23 +73,24 @@ def halves(study: Study) -> Figure | None:
             for style, part in enumerate(("forward", "backward")):
                 _draw(axes, some[(some["part"] == part) & (some["metric"] == metric)], part, style, 100)
             axes.set(title=f"{_NAMES[metric]}: {system}, {direction}, view {view}", ylabel="coverage (%)")
-    return _finish(figure)
+    return finish(figure)
 
 
 def training(study: Study) -> Figure | None:
-    if not study.trainings:
+    trainings = {run: summary for run, summary in study.trainings.items() if not study.is_control(run[0])}
+    if not trainings:
         return None
-    figure, panels = grid((len(study.trainings) + 1) // 2, 2, 2.3)
-    for axes, ((system, direction, seed), summary) in zip(panels.flat, study.trainings.items(), strict=False):
+    figure, panels = grid((len(trainings) + 1) // 2, 2, 2.3)
+    for axes, ((system, direction, seed), summary) in zip(panels.flat, trainings.items(), strict=False):
         history = pd.DataFrame(summary["history"])
         for (colour, marker), (column, name) in zip(
-            STYLES, (("train_loss", "training"), ("valid_loss", "validation")), strict=True
+            STYLES[:2], (("train_loss", "training"), ("valid_loss", "validation")), strict=True
         ):
             axes.plot(
                 history["update"], history[column].astype(float), color=colour, marker=marker, markersize=3, label=name
             )
         axes.axvline(summary["best_update"], color="grey", linestyle=":", label="analysed checkpoint")
         axes.set(title=f"{system}, {direction}, seed {seed}", xlabel="update", ylabel="loss (nats a piece)")
-    for axes in panels.flat[len(study.trainings) :]:
+    for axes in panels.flat[len(trainings) :]:
         axes.remove()
-    return _finish(figure)
+    return finish(figure)

@@ -6,7 +6,7 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from nmt_neighbors import trees
-from nmt_neighbors.report.curves import STYLES, grid
+from nmt_neighbors.report.drawing import STYLES, grid
 from nmt_neighbors.report.study import Study
 
 
@@ -14,7 +14,7 @@ def _short(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
 
 
-def _in_context(item: dict[str, Any], reach: int) -> str:
+def in_context(item: dict[str, Any], reach: int) -> str:
     words, index = item["words"], item["index"]
     before, after = " ".join(words[max(0, index - reach) : index]), " ".join(words[index + 1 : index + 1 + reach])
     before = before if len(before) <= 12 * reach else "…" + before[1 - 12 * reach :]
@@ -26,7 +26,7 @@ def _in_context(item: dict[str, Any], reach: int) -> str:
 def _scatter(axes: Any, text: Any, groups: list[list[dict[str, Any]]]) -> None:
     """Points carry only their rank, since near neighbours would hide each other's words."""
     line = itertools.count()
-    for group, marker, sign, (colour, _) in zip(groups, "^s", ("△▲", "□■"), STYLES, strict=True):
+    for group, marker, sign, (colour, _) in zip(groups, "^s", ("△▲", "□■"), STYLES[:2], strict=True):
         for rank, item in enumerate(group):
             size, face = (110, "none") if rank == 0 else (28, colour)
             axes.scatter(*item["point"], marker=marker, s=size, facecolors=face, edgecolors=colour)
@@ -35,7 +35,7 @@ def _scatter(axes: Any, text: Any, groups: list[list[dict[str, Any]]]) -> None:
                 axes.annotate(str(rank), item["point"], xytext=offset, textcoords="offset points", fontsize=7)
             label = f"{sign[1]} {rank}  {item['cosine']:.2f} " if rank else f"{sign[0]} "
             weight = "normal" if rank else "bold"
-            text.text(0, 1 - next(line) / 12, f"{label} {_in_context(item, 2)}", va="top", fontsize=8, weight=weight)
+            text.text(0, 1 - next(line) / 12, f"{label} {in_context(item, 2)}", va="top", fontsize=8, weight=weight)
     axes.set(xticks=[], yticks=[])
     axes.margins(0.15)
     text.axis("off")

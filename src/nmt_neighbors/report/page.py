@@ -11,40 +11,35 @@ import matplotlib
 import pandas as pd
 import yaml
 
-from nmt_neighbors import atomic, formats
+from nmt_neighbors import __version__, atomic, formats
+from nmt_neighbors.report import cells
 from nmt_neighbors.report.contents import ITEMS, Item
 from nmt_neighbors.report.study import Study
 
 _PACKAGES = (
-    "nmt-neighbors snakemake torch fairseq transformers faiss-cpu faiss-gpu numpy pandas nltk spacy stanza "
+    "snakemake torch fairseq transformers faiss-cpu faiss-gpu numpy scipy pandas nltk spacy stanza "
     "germanetpy sacrebleu sacremoses subword-nmt"
 )
 _STYLE: Any = {"text.parse_math": False, "font.size": 9, "axes.titlesize": 9.5, "pdf.fonttype": 42}
 _TINY_PAIRS, _TINY_WIDTH = 500_000, 256
 
 
-def _cells(frame: pd.DataFrame, decimals: int = 1) -> dict[str, Any]:
-    def text(value: Any) -> str:
-        return "" if pd.isna(value) else f"{value:.{decimals}f}" if isinstance(value, float) else str(value)
-
-    rows = [list(map(text, row)) for row in frame.astype(object).itertuples(index=False)]
-    return {
-        "header": list(frame.columns),
-        "numeric": [pd.api.types.is_numeric_dtype(kind) for kind in frame.dtypes],
-        "rows": [(row, index > 0 and row[:2] != rows[index - 1][:2]) for index, row in enumerate(rows)],
-    }
+def _write_table(frame: pd.DataFrame, path: Path, decimals: int | None = 1) -> dict[str, Any]:
+    shown = cells.of(frame, decimals)
+    formats.write_tsv(path, frame)
+    atomic.write_text(path.with_suffix(".tex"), cells.latex(shown))
+    return shown
 
 
 def _render(item: Item, study: Study, tables: Path, figures: Path) -> dict[str, Any]:
     made = item.make(study)
     table, pdf, png = tables / f"{item.file}.tsv", figures / f"{item.file}.pdf", figures / f"{item.file}.png"
     if made is None or (isinstance(made, pd.DataFrame) and made.empty):
-        for stale in (table, pdf, png):
+        for stale in (table, table.with_suffix(".tex"), pdf, png):
             stale.unlink(missing_ok=True)
         return {}
     if isinstance(made, pd.DataFrame):
-        formats.write_tsv(table, made)
-        return {"table": _cells(made, item.decimals)}
+        return {"table": _write_table(made, table, item.decimals)}
     for path in (pdf, png):
         with atomic.replacing(path) as scratch:
             made.savefig(scratch, dpi=130)
@@ -55,7 +50,7 @@ def _tiny(study: Study) -> str | None:
     if not study.trainings or study.counts is None:
         return None
     pairs = int(study.counts.query("set == 'train' and step == 'kept'")["pairs"].sum())
-    width = min(study.config["systems"][system]["model"]["embed_dim"] for system, *_ in study.trainings)
+    width = min(study.config["systems"][study.base(system)]["model"]["embed_dim"] for system, *_ in study.trainings)
     if pairs >= _TINY_PAIRS and width >= _TINY_WIDTH:
         return None
     return (
@@ -65,7 +60,7 @@ def _tiny(study: Study) -> str | None:
 
 
 def _provenance(study: Study) -> dict[str, pd.DataFrame]:
-    versions = [
+    versions = [("nmt-neighbors", __version__)] + [
         (name, found.version) for name in _PACKAGES.split() for found in list(metadata.distributions(name=name))[:1]
     ]
     signatures = study.metrics[["direction", "system", "signature"]].drop_duplicates()
@@ -89,14 +84,13 @@ def write(study: Study, folder: Path) -> None:
         warnings.filterwarnings("ignore", "Glyph .* missing")
         items = [item._asdict() | _render(item, study, tables, figures) for item in ITEMS]
         if study.counts is not None:
-            formats.write_tsv(tables / "filters.tsv", study.counts)
+            _write_table(study.counts, tables / "filters.tsv")
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
     page = environment.from_string(Path(__file__).with_suffix(".html.j2").read_text(encoding="utf-8")).render(
         study=study,
         tiny=_tiny(study),
-        seeds=study.metrics["seed"].nunique(),
         items=items,
-        provenance={title: _cells(frame) for title, frame in _provenance(study).items() if len(frame)},
+        provenance={title: cells.of(frame) for title, frame in _provenance(study).items() if len(frame)},
         config=yaml.safe_dump(study.config, sort_keys=False, allow_unicode=True),
     )
     atomic.write_text(folder / "report.html", page)

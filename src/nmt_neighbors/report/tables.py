@@ -7,12 +7,13 @@ import pandas as pd
 
 from nmt_neighbors.download.catalog import CORPORA
 from nmt_neighbors.report import paper
+from nmt_neighbors.report.cells import with_interval
 from nmt_neighbors.report.study import RUN, Study
 
 _VIEWS = ("all", "other")
 
 
-def _runs(rows: pd.DataFrame) -> Iterator[tuple[str, str, pd.DataFrame]]:
+def runs_of(rows: pd.DataFrame) -> Iterator[tuple[str, str, pd.DataFrame]]:
     for direction, of_direction in rows.groupby("direction", sort=False):
         for system, of_system in of_direction.groupby("system", sort=False):
             yield direction, system, of_system
@@ -24,7 +25,13 @@ def _get(rows: pd.DataFrame, column: str, scale: float = 1, **wanted: str) -> An
     return rows[column].iloc[0] * scale if len(rows) else None
 
 
-def _frame(rows: list[dict[str, Any]]) -> pd.DataFrame:
+def measured(rows: pd.DataFrame, name: str, scale: float = 100, **wanted: str) -> dict[str, Any]:
+    for column, value in wanted.items():
+        rows = rows[rows[column] == value]
+    return with_interval(name, *(_get(rows, column, scale) for column in ("mean", "ci_low", "ci_high")))
+
+
+def frame_of(rows: list[dict[str, Any]]) -> pd.DataFrame:
     frame = pd.DataFrame(rows).dropna(axis=1, how="all")
     return frame.astype({name: "Int64" for name in frame if name in ("queries", "layer") or name.startswith("paper")})
 
@@ -34,7 +41,7 @@ def bleu(study: Study) -> pd.DataFrame:
         [row for row in study.translations if "bleu" in row], columns=[*RUN, "test_set", "bleu", "chrf"]
     )
     rows = []
-    for direction, system, scores in _runs(scored):
+    for direction, system, scores in runs_of(scored):
         published = dict(zip(paper.TEST_SETS, paper.BLEU.get((study.arch(system) or "", direction), ()), strict=False))
         base = {"direction": direction, "system": system}
         for name, seeds in scores.groupby("test_set", sort=False):
@@ -43,56 +50,66 @@ def bleu(study: Study) -> pd.DataFrame:
             ours = {"BLEU": seeds["bleu"].mean(), "chrF": seeds["chrf"].mean()}
             rows.append(base | {"test set": name, **ours, "BLEU in the paper": theirs})
         rows += [base | {"test set": name, "BLEU in the paper": value} for name, value in published.items()]
-    return _frame(rows)
+    return frame_of(rows)
 
 
 def coverage(study: Study, metric: str) -> pd.DataFrame:
     rows = []
-    for direction, system, ours in _runs(study.select(part="full", group="all", metric=metric)):
+    for direction, system, ours in runs_of(study.select(part="full", group="all", metric=metric)):
         published = paper.COVERAGE[metric].get((study.arch(system) or "", direction), [(None, None)] * len(paper.POS))
         for pos, (percent, variance) in zip(paper.POS, published, strict=True):
             if (queries := _get(ours, "n", pos=pos)) is None:
                 continue
             row = {"direction": direction, "system": system, "POS": pos, "queries": queries}
             for view in _VIEWS:
-                row[f"{view}: %"] = _get(ours, "mean", 100, pos=pos, view=view)
-                row[f"{view}: σ²"] = _get(ours, "variance", 100, pos=pos, view=view)
+                row |= measured(ours, f"{view}: %", pos=pos, view=view)
+                for name, column in (("σ²", "variance"), ("chance", "chance"), ("matched", "chance_matched")):
+                    row[f"{view}: {name}"] = _get(ours, column, 100, pos=pos, view=view)
             rows.append(row | {"paper: %": percent, "paper: σ²": variance})
-    return _frame(rows)
+    return frame_of(rows)
 
 
 def parseval(study: Study) -> pd.DataFrame:
     names = dict(
         zip(paper.PARSEVAL_METRICS, ("precision", "recall", "matched", "crossing", "tag accuracy"), strict=True)
     )
-    shown = names | {"same_length": "same length", "same_subtree": "same phrase"}
+    shown = names | {
+        "same_length": "same length",
+        "equal_length_precision": "precision at same length",
+        "same_subtree": "same phrase",
+    }
     rows = []
-    for direction, system, ours in _runs(study.select(part="full", group="all", pos="ALL", metric=list(shown))):
+    for direction, system, ours in runs_of(study.select(part="full", group="all", pos="ALL", metric=list(shown))):
         base = {"direction": direction, "system": system}
         for view in _VIEWS:
-            values = {name: _get(ours, "mean", metric=metric, view=view) for metric, name in shown.items()}
-            rows.append(base | {"view": view, "queries": _get(ours, "n", view=view)} | values)
+            row = base | {"view": view, "queries": _get(ours, "n", view=view)}
+            for metric, name in shown.items():
+                row |= measured(ours, name, 1, metric=metric, view=view)
+            rows.append(row)
+        for label, level in (("chance", "chance"), ("matched chance", "chance_matched")):
+            values = {name: _get(ours, level, metric=metric, view="other") for metric, name in shown.items()}
+            if pd.notna(values["precision"]):
+                rows.append(base | {"view": label} | values)
         if published := paper.PARSEVAL.get((study.arch(system) or "", direction)):
             rows.append(base | {"view": "paper"} | dict(zip(names.values(), published, strict=True)))
-    return _frame(rows)
+    return frame_of(rows)
 
 
 def halves(study: Study) -> pd.DataFrame:
     rows = []
     chosen = study.select(group="all", metric=["embedding", "wordnet"], part=["forward", "backward"])
-    for direction, system, ours in _runs(chosen):
+    for direction, system, ours in runs_of(chosen):
         comparable = (study.arch(system), direction) == ("lstm", "en-de")
         for view in [*_VIEWS, *(["paper"] if comparable else [])]:
             for index, pos in enumerate(paper.POS):
-                values = {
-                    f"{metric}: {part} %": float(published[index])
-                    if view == "paper"
-                    else _get(ours, "mean", 100, metric=metric, part=part, pos=pos, view=view)
-                    for (metric, part), published in paper.HALVES.items()
-                }
+                values: dict[str, Any] = {}
+                for (metric, part), published in paper.HALVES.items():
+                    name = f"{metric}: {part} %"
+                    ours_too = measured(ours, name, metric=metric, part=part, pos=pos, view=view)
+                    values |= {name: float(published[index])} if view == "paper" else ours_too
                 if any(value is not None for value in values.values()):
                     rows.append({"direction": direction, "system": system, "view": view, "POS": pos} | values)
-    return _frame(rows)
+    return frame_of(rows)
 
 
 def overview(study: Study) -> pd.DataFrame:
@@ -107,8 +124,11 @@ def overview(study: Study) -> pd.DataFrame:
         "parseval_precision": "PARSEVAL precision %",
     }
     rows = []
-    for direction, system, ours in _runs(study.averaged.query("part == 'full' and group == 'all' and pos == 'ALL'")):
+    overall = study.averaged.query("part == 'full' and space == 'raw' and group == 'all' and pos == 'ALL'")
+    for direction, system, ours in runs_of(overall):
         for (layer, view), some in ours.groupby(["layer", "view"]):
             row = {"direction": direction, "system": system, "layer": layer if layer >= 0 else None, "view": view}
-            rows.append(row | {name: _get(some, "mean", 100, metric=metric) for metric, name in shown.items()})
-    return _frame(rows)
+            for metric, name in shown.items():
+                row |= measured(some, name, metric=metric)
+            rows.append(row)
+    return frame_of(rows)

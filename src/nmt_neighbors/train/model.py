@@ -1,12 +1,16 @@
 """Getting a finished model out of the store, training only as much as is missing."""
 
+import json
 import logging
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from nmt_neighbors import atomic, digest
+from nmt_neighbors.errors import InputError
 from nmt_neighbors.train.store import FORMAT_VERSION, Folder, Goal, Training, model_key
 
 _LOG = logging.getLogger(__name__)
@@ -35,11 +39,8 @@ def _reach_or_replay(training: Training, folder: Folder, goal: Goal) -> tuple[Fo
     return folder, *outcome
 
 
-def obtain(training: Training, store: Path, codes: Path, lowercase: bool, target: Path) -> None:
-    """Write `target`: the best weights, the kept ones, and all that is needed to use them."""
-    settings = training.system["training"]
-    every, keep = settings["validate_every"], tuple(settings["keep_updates"])
-    goal = Goal(every, settings.get("max_updates"), settings.get("patience"), keep)
+@contextmanager
+def _locked(training: Training, store: Path) -> Iterator[Path]:
     key = model_key(training)
     root = store / digest.of_value(key)[:20]
     root.mkdir(parents=True, exist_ok=True)
@@ -51,35 +52,68 @@ def obtain(training: Training, store: Path, codes: Path, lowercase: bool, target
         lock.acquire()
     try:
         atomic.write_json(root / "key.json", key)
+        yield root
+    finally:
+        lock.release()
+
+
+def _weights_at(training: Training, root: Path, update: int, keep: tuple[int, ...]) -> Path:
+    holder = Folder(root)
+    while not (found := next(root.rglob(holder.kept(update).name), None)):
+        holder = Folder(holder.path / f"until-{update}")
+        _LOG.warning("update %d was not kept at the time; training up to it in %s", update, holder.path)
+        _reach(training, holder, Goal(training.system["training"]["validate_every"], update, None, keep))
+    return found
+
+
+def _write(files: dict[str, Path], summary: dict[str, object], target: Path) -> None:
+    with atomic.replacing(target, folder=True) as scratch:
+        for name, path in files.items():
+            shutil.copyfile(path, scratch / name)
+        atomic.write_json(scratch / "training.json", summary)
+
+
+def obtain(
+    training: Training, store: Path, codes: Path, lowercase: bool, target: Path, spare: tuple[int, ...] = ()
+) -> None:
+    """Write `target`: the best weights, the kept ones, and all that is needed to use them.
+
+    The updates in `spare` are kept in the store if training passes them, for the controls that will ask for them.
+    """
+    settings = training.system["training"]
+    keep = tuple(settings["keep_updates"])
+    goal = Goal(settings["validate_every"], settings.get("max_updates"), settings.get("patience"), keep + spare)
+    source, target_language = training.direction.split("-")
+    with _locked(training, store) as root:
         folder, stopped, best = _reach_or_replay(training, Folder(root), goal)
-        weights = {"model.pt": folder.kept(best)}
-        for update in sorted(keep, reverse=True):
-            if update > stopped:
-                _LOG.warning("update %d cannot be kept: training stopped at %d", update, stopped)
-                continue
-            holder = folder
-            while not (found := next(root.rglob(holder.kept(update).name), None)):
-                holder = Folder(holder.path / f"until-{update}")
-                _LOG.warning("update %d was not kept at the time; training up to it in %s", update, holder.path)
-                _reach(training, holder, Goal(every, update, None, keep))
-            weights[f"update-{update}.pt"] = found
-        source, target_language = training.direction.split("-")
-        files = weights | {
+        files = {
+            "model.pt": folder.kept(best),
             "source.dict": training.data / f"dict.{source}.txt",
             "target.dict": training.data / f"dict.{target_language}.txt",
             "bpe.codes": codes,
         }
-        with atomic.replacing(target, folder=True) as scratch:
-            for name, path in files.items():
-                shutil.copyfile(path, scratch / name)
-            summary = {
-                "format_version": FORMAT_VERSION,
-                "store": str(folder.path),
-                "lowercase": lowercase,
-                "stopped_at": stopped,
-                "best_update": best,
-                "history": [entry for entry in folder.history() if entry["update"] <= stopped],
-            }
-            atomic.write_json(scratch / "training.json", summary)
-    finally:
-        lock.release()
+        for update in sorted(keep, reverse=True):
+            if update > stopped:
+                _LOG.warning("update %d cannot be kept: training stopped at %d", update, stopped)
+            else:
+                files[f"update-{update}.pt"] = _weights_at(training, root, update, keep + spare)
+        summary = {
+            "format_version": FORMAT_VERSION,
+            "store": str(folder.path),
+            "lowercase": lowercase,
+            "stopped_at": stopped,
+            "best_update": best,
+            "history": [entry for entry in folder.history() if entry["update"] <= stopped],
+        }
+        _write(files, summary, target)
+
+
+def obtain_earlier(training: Training, store: Path, finished: Path, update: int, target: Path) -> None:
+    """Write `target` as the model in `finished` was at `update`."""
+    summary = json.loads((finished / "training.json").read_bytes())
+    if update > summary["stopped_at"]:
+        raise InputError(f"{finished} stopped at update {summary['stopped_at']}: lower control.update from {update}")
+    with _locked(training, store) as root:
+        files = {name: finished / name for name in ("source.dict", "target.dict", "bpe.codes")}
+        files["model.pt"] = _weights_at(training, root, update, (update,))
+        _write(files, summary | {"stopped_at": update, "best_update": update, "history": []}, target)

@@ -20,7 +20,15 @@ from nmt_neighbors.workflow.experiment import Experiment, Stage
 # The job's description goes through a pipe, so it needs no quoting of ours and has no limit on its length.
 COMMAND = "printf '%s\\n' {params.settings:q} {params.call:q} | {params.runner} {log:q}"
 # Training and what leads to it rerun for a new version here, never for an edit to their code.
-STAGE_VERSIONS = {"download": 1, "split_corpus": 1, "prepare_set": 1, "learn_bpe": 1, "binarize": 1, "train": 1}
+STAGE_VERSIONS = {
+    "download": 1,
+    "split_corpus": 1,
+    "prepare_set": 1,
+    "learn_bpe": 1,
+    "binarize": 1,
+    "train": 1,
+    "control": 1,
+}
 
 StageOf = Callable[[Any], Stage]
 
@@ -142,12 +150,15 @@ class Bridge:
             return 0
         if job == "train":
             return self.experiment.config["systems"][wildcards.system]["training"]["processes"]
+        if job == "control":  # for the case that it has to train
+            later = self.experiment.config["systems"][wildcards.system]["control"]["update"] > 0
+            return self.experiment.base(wildcards.system)["training"]["processes"] * later
         if job == "annotate":
             return int(self.experiment.parser(wildcards.language) == "stanza")
         if job == "search":
             engine = self.experiment.config["neighbors"]["search"]
             return int(engine != "approximate" and (self._conda or devices.search_has_gpu(engine)))
-        return int(job in ("translate", "encode"))
+        return int(job in ("translate", "encode", "score"))
 
     def resources(self, job: str, stage: StageOf = _nothing) -> dict[str, Any]:
         def scaled(resource: str) -> Callable[..., int]:

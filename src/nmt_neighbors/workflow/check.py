@@ -11,6 +11,7 @@ from pathlib import Path
 from nmt_neighbors import devices
 from nmt_neighbors.annotate import corenlp
 from nmt_neighbors.config.layers import Config
+from nmt_neighbors.contrastive import aligned, suite
 from nmt_neighbors.corpus.sources import read_rows
 from nmt_neighbors.download.assets import READY
 from nmt_neighbors.errors import InputError, missing_extra
@@ -53,6 +54,11 @@ def _contents(key: str, stage: Stage, own: list[str]) -> Iterator[str]:
             yield from (f"{folder / name / part} holds no model" for part in missing)
         elif parser == "corenlp":
             yield from _corenlp(name, stage)
+    if section == "contrastive" and own and "known" not in settings:
+        if "file" in settings:
+            suite.read(Path(own[0]))
+        else:
+            aligned.rows(list(map(Path, own)))
     if "huggingface" in settings and own and not (Path(own[0]) / "config.json").is_file():
         yield f"{own[0]} is not a Hugging Face model: it has no config.json"
 
@@ -80,7 +86,7 @@ def planned(config: Config | None, problems: list[str]) -> tuple[Experiment | No
 
 
 def uses_fairseq(experiment: Experiment) -> bool:
-    return any("huggingface" not in system for system in experiment.config["systems"].values())
+    return any("huggingface" not in experiment.base(name) for name in experiment.config["systems"])
 
 
 def software(experiment: Experiment) -> list[str]:

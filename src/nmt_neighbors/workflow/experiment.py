@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from nmt_neighbors.config import consistency
+from nmt_neighbors.config import consistency, suites
 from nmt_neighbors.config.layers import Config
 from nmt_neighbors.corpus.sources import Source, paths_of
 from nmt_neighbors.download import catalog
@@ -48,14 +48,29 @@ class Experiment:
         self.runs = [
             Run(name, direction, str(seed))
             for name, system in config["systems"].items()
-            for direction in system.get("directions", config["directions"])
-            for seed in (system.get("seeds", config["seeds"]) if "arch" in system else [BROUGHT])
+            for direction in suites.directions_of(name, config)
+            for base in [self.base(name)]
+            for seed in (system.get("seeds") or base.get("seeds") or config["seeds"] if "arch" in base else [BROUGHT])
         ]
-        self.trained = [run for run in self.runs if run.seed != BROUGHT]
+        self.trained = [run for run in self.runs if "arch" in config["systems"][run.system]]
+        self.controls = [run for run in self.runs if run.seed != BROUGHT and run not in self.trained]
+        described = {name: suites.describe(name, config) for name in config["contrastive"]["suites"]}
+        self.suites = {name: suite for name, (suite, problem) in described.items() if not problem}
+        self.scorings = [
+            (run, name)
+            for name, suite in self.suites.items()
+            for run in self.runs
+            if run.direction == suite["direction"]
+        ]
         self.analysed_languages = sorted({run.language for run in self.runs})
         self.translations = [
             (run, name) for run in self.runs if "-" in run.direction for name in config["corpus"]["test"]
         ]
+
+    def base(self, name: str) -> dict[str, Any]:
+        """The system, or for a control the one that it is of."""
+        systems = self.config["systems"]
+        return systems.get(systems[name].get("control", {}).get("of"), systems[name])
 
     def languages_of(self, name: str) -> list[str]:
         """The held-out text may be monolingual."""
@@ -104,18 +119,29 @@ class Experiment:
 
     def model(self, name: str) -> Stage:
         """How to load a system. A trained one is loaded from its rule's output."""
-        system = self.config["systems"][name]
+        system = self.base(name)
+        untrained = {"untrained": True} if "control" in self.config["systems"][name] else {}
         if "fairseq" in system:
             files = {key: _home(value) for key, value in system["fairseq"].items() if isinstance(value, str)}
-            return Stage({"fairseq": system["fairseq"] | files}, list(files.values()))
+            return Stage({"fairseq": system["fairseq"] | files | untrained}, list(files.values()))
         if "huggingface" in system:
             model = system["huggingface"]["model"]
             local = Path(_home(model)).is_dir() or model.startswith((".", "/", "~")) or model.count("/") > 1
             folder = (
                 _home(model) if local else str(self.cache.huggingface(model, system["huggingface"].get("revision")))
             )
-            return Stage({"huggingface": system["huggingface"] | {"folder": folder}}, [folder])
+            return Stage({"huggingface": system["huggingface"] | {"folder": folder} | untrained}, [folder])
         return Stage({}, [])
+
+    def suite(self, name: str) -> Stage:
+        suite = self.suites[name]
+        if suite.get("known") == "agreement":
+            files = {"model": str(self.cache.spacy("de"))}
+        elif "known" in suite:
+            files = {"file": str(self.cache.suite(suite["known"]))}
+        else:
+            files = {key: _home(suite[key]) for key in suites.FILE_KEYS if key in suite}
+        return Stage(suite | files, list(files.values()))
 
     def parser(self, language: str) -> str:
         default = "spacy" if language in catalog.SPACY_MODELS else "none"
@@ -149,12 +175,17 @@ class Experiment:
         return Stage(choice, [path for key, path in choice.items() if key != "kind"])
 
     def search(self) -> dict[str, Any]:
-        return {key: value for key, value in self.config["neighbors"].items() if key not in ("shards", "memory_mb")}
+        return {
+            key: value
+            for key, value in self.config["neighbors"].items()
+            if key not in ("shards", "memory_mb", "standardize")
+        }
 
     def stages(self) -> tuple[dict[str, Stage], list[str]]:
         """Every stage that reads outside files, by its config key, and the problems met in resolving them."""
         makers: dict[str, Any] = {f"corpus.{name}": (self.corpus, name) for name in self.sets if name not in self.drawn}
         makers |= {f"systems.{name}": (self.model, name) for name in self.config["systems"]}
+        makers |= {f"contrastive.suites.{name}": (self.suite, name) for name in self.suites}
         for language in self.analysed_languages:
             makers |= {
                 f"annotation.{language}": (self.annotation, language),

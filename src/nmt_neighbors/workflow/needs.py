@@ -23,12 +23,18 @@ NEEDS = {
     "learn_bpe": Need((1, 0), (1500, 8000), (15, 120)),
     "binarize": Need((1, 0), (1500, 2000), (15, 60)),
     "train": Need((1, 8), (3000, 24000), (120, 20000)),
+    "control": Need((1, 8), (3000, 24000), (120, 20000)),
+    "suite": Need((1, 0), (3000, 0), (20, 0)),
+    "score": Need((1, 8), (3000, 6000), (60, 600)),
+    "accuracy": Need((1, 0), (2000, 0), (15, 10)),
     "translate": Need((1, 8), (2500, 6000), (30, 300)),
     "encode": Need((1, 8), (2500, 8000), (30, 600)),
     "annotate": Need((1, 2), (2500, 4000), (30, 400)),
     "relations": Need((1, 0), (2000, 10000), (15, 60)),
     "search": Need((1, 4), (1500, 0), (20, 100)),
     "measure": Need((1, 0), (2000, 500), (20, 10)),
+    "overlap": Need((1, 0), (2000, 50), (15, 2)),
+    "explorer": Need((1, 0), (2500, 100), (20, 5)),
     "metrics": Need((1, 0), (1000, 20000), (10, 60)),
     "bleu": Need((1, 0), (1000, 0), (10, 0)),
     "report": Need((1, 0), (1500, 20000), (15, 60)),
@@ -65,7 +71,7 @@ def disk_megabytes(experiment: Experiment) -> float:
     value_bytes = 2 if experiment.config["states"]["dtype"] == "float16" else 4
     for run in experiment.runs:
         system = experiment.config["systems"][run.system]
-        model = system["model"] if "arch" in system else {"embed_dim": 256, "layers": 4}
+        model = experiment.base(run.system).get("model", {"embed_dim": 256, "layers": 4})
         layers = model["layers"] + 1 if "all" in system["layers"] else len(system["layers"])
         total += heldout * model.get("hidden_dim", model["embed_dim"]) * value_bytes * layers / 1e6
         if "arch" in system:  # the weights, twice the optimiser's worth, the best and its copy

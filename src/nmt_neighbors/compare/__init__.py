@@ -1,0 +1,1 @@
+"""Results across seeds and systems: pooled means, differences, and verdicts on the paper's claims."""

@@ -1,0 +1,1 @@
+"""Single tokens and their neighbours: the explorer page, and the same in a terminal."""

@@ -1,0 +1,43 @@
+"""The ways in which queries are grouped into the rows of metrics.tsv."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from nmt_neighbors.metrics.context import POS_ROWS, Context
+
+_BY_POSITION = ("same_token", "embedding", "wordnet", "concentration")
+_BORDER_TOKENS = 2
+INTERIOR, START, END = range(3)
+
+
+class Grouping(NamedTuple):
+    group: str
+    cells: np.ndarray  # by token, from 0; -1 for none
+    names: list[tuple[str, int | None]]  # each cell's `pos` and `value`
+    metrics: tuple[str, ...] | None = None  # None for all
+
+
+def _by_value(group: str, values: np.ndarray, metrics: tuple[str, ...] | None = None) -> Grouping:
+    distinct, cells = np.unique(values, return_inverse=True)
+    return Grouping(group, cells.astype(np.int32), [("ALL", int(value)) for value in distinct], metrics)
+
+
+def groupings(context: Context) -> Iterator[Grouping]:
+    tokens, everyone = context.tokens, np.zeros(len(context.tokens), np.int32)
+    pos = everyone - 1
+    for cell, tags in enumerate(POS_ROWS.values() if "upos" in tokens else ()):
+        pos[tokens["upos"].isin(tags).to_numpy()] = cell
+    for group in ("all", "by_type"):
+        yield Grouping(group, everyone, [("ALL", None)])
+        yield Grouping(group, pos, [(name, None) for name in POS_ROWS])
+    yield _by_value("frequency", context.band)
+    yield _by_value("whole_word", context.whole_word)
+    if "upos" in tokens:
+        content = np.where(tokens["upos"].isna(), -1, (pos >= 0) & (tokens["upos"] != "AUX")).astype(np.int32)
+        yield Grouping("content_word", content, [("ALL", 0), ("ALL", 1)])
+    ahead, behind = context.position, context.position_from_end
+    border = np.where(np.minimum(ahead, behind) > _BORDER_TOKENS, INTERIOR, np.where(ahead <= behind, START, END))
+    for group, values in {"border": border, "position": ahead, "position_from_end": behind}.items():
+        yield _by_value(group, values, _BY_POSITION)

@@ -1,0 +1,102 @@
+"""Contrastive accuracy, alone and beside the neighbour metrics."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from scipy.special import stdtrit
+
+from nmt_neighbors.report.cells import with_interval
+from nmt_neighbors.report.drawing import finish, grid, line
+from nmt_neighbors.report.study import RUN, Study
+from nmt_neighbors.report.tables import frame_of, measured, runs_of
+
+_ENOUGH_PAIRS = 10
+
+
+def _pooled(study: Study, *groups: str) -> pd.DataFrame:
+    """Means over seeds. The interval on the suite is widened by that over the seeds."""
+    if study.accuracy is None:
+        return pd.DataFrame()
+    chosen, rows = study.accuracy[study.accuracy["group"].isin(groups)], []
+    for key, seeds in chosen.groupby(["suite", *RUN, "group", "value"], sort=False):
+        mean, count = seeds["accuracy"].mean(), len(seeds)
+        noise = stdtrit(count - 1, 0.975) * seeds["accuracy"].sem() if count > 1 else 0
+        below, above = (np.hypot(seeds[end].mean() - mean, noise) for end in ("ci_low", "ci_high"))
+        suite = key[0] + (" (automatically generated)" if study.suites[key[0]]["generated"] else "")
+        counts = seeds["correct"].mean(), seeds["total"].iloc[0]
+        rows.append((suite, *key[1:], *counts, mean, max(0, mean - below), min(1, mean + above)))
+    return pd.DataFrame(
+        rows, columns=["suite", *RUN, "group", "value", "correct", "total", "mean", "ci_low", "ci_high"]
+    )
+
+
+def _table(rows: pd.DataFrame) -> pd.DataFrame:
+    names = {"all": "all", "per_entry": "all, by entry", "type": "{}", "in_training": "in training data: {}"}
+    found = pd.DataFrame(
+        {
+            "suite": row.suite,
+            "category": names.get(row.group, row.group + " {}").format(row.value),
+            "direction": row.direction,
+            "system": row.system,
+            "correct": row.correct,
+            "total": row.total,
+            **with_interval("accuracy %", 100 * row.mean, 100 * row.ci_low, 100 * row.ci_high),
+        }
+        for row in rows.itertuples()
+    )
+    if not len(found):
+        return found
+    found = found.iloc[np.argsort(found.groupby(["suite", "category"], sort=False).ngroup().to_numpy(), kind="stable")]
+    return found.astype({"correct": int}) if (found["correct"] % 1 == 0).all() else found
+
+
+def categories(study: Study) -> pd.DataFrame:
+    rows = _pooled(study, "all", "per_entry", "type", "origin", "in_training")
+    if not len(rows):
+        return rows
+    sole = rows.groupby(["suite", "group"])["value"].transform("nunique") == 1  # such a row would repeat "all"
+    return _table(rows[~sole | rows["group"].isin(["all", "per_entry"])])
+
+
+def by_frequency(study: Study) -> pd.DataFrame:
+    return _table(_pooled(study, "frequency"))
+
+
+def by_distance(study: Study) -> Figure | None:
+    rows = _pooled(study, "agreement_distance")
+    if not len(rows):
+        return None
+    rows["distance"] = rows["value"].replace(">15", "16").astype(int)
+    if (rows["total"] >= _ENOUGH_PAIRS).any():
+        rows = rows[rows["total"] >= _ENOUGH_PAIRS]
+    figure, panels = grid(rows["suite"].nunique(), 1, 3.4)
+    for axes, (suite, own) in zip(panels.flat, rows.groupby("suite", sort=False), strict=True):
+        for system, points in own.sort_values("distance", kind="stable").groupby("system", sort=False):
+            line(axes, points["distance"], points, system, study.systems.index(system))
+        ticks = own.drop_duplicates("distance")
+        axes.set_xticks(ticks["distance"], ticks["value"] + "\n(" + ticks["total"].astype(str) + ")")
+        axes.axhline(50, color="black", linewidth=0.6, label="guessing")
+        axes.set(title=suite, xlabel="distance in words between subject and verb (pairs)", ylabel="accuracy (%)")
+    return finish(figure, from_zero=False)
+
+
+def beside_neighbors(study: Study) -> pd.DataFrame:
+    accuracies, rows = _pooled(study, "phenomenon"), []
+    if not len(accuracies):
+        return accuracies
+    for direction, system, ours in runs_of(study.select(part="full", group="all", pos="ALL", view="other")):
+        row: dict[str, Any] = {"direction": direction, "system": system}
+        scores = [s for s in study.translations if (s["direction"], s["system"]) == (direction, system) and "bleu" in s]
+        row["BLEU"] = np.mean([score["bleu"] for score in scores]) if scores else None
+        for found in accuracies.itertuples():
+            phenomenon = found.value.replace("_", " ")
+            name = found.suite if found.suite.startswith(phenomenon) else f"{phenomenon}: {found.suite}"
+            own = (found.direction, found.system) == (direction, system)
+            if own or f"{name} %" not in row:
+                ends = (100 * end if own else None for end in (found.mean, found.ci_low, found.ci_high))
+                row |= with_interval(f"{name} %", *ends)
+        row |= measured(ours, "WordNet %", metric="wordnet")
+        rows.append(row | measured(ours, "PARSEVAL precision %", metric="parseval_precision"))
+    return frame_of(rows)

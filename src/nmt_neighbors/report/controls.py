@@ -1,0 +1,116 @@
+"""The tables that the paper lacks: claims, differences, breakdowns and geometry."""
+
+from typing import Any
+
+import pandas as pd
+
+from nmt_neighbors.compare import claims as verdicts
+from nmt_neighbors.compare import tables as compared
+from nmt_neighbors.metrics import geometry as spaces
+from nmt_neighbors.report.cells import with_interval
+from nmt_neighbors.report.examples import in_context
+from nmt_neighbors.report.study import RUN, Study
+from nmt_neighbors.report.tables import frame_of, measured, runs_of
+
+_MAIN = {
+    "same_token": "same token %",
+    "embedding": "embedding %",
+    "wordnet": "WordNet %",
+    "wordnet_related": "related lemma %",
+    "parseval_precision": "PARSEVAL precision %",
+}
+
+
+def _with_ends(frame: pd.DataFrame, name: str) -> pd.DataFrame:
+    return frame.rename(columns={"ci_low": f"{name} low", "ci_high": f"{name} high"})
+
+
+def claims(study: Study) -> pd.DataFrame:
+    halved = set(study.select(part="forward")["system"]) & set(study.select(part="backward")["system"])
+    learned = [system for system in study.systems if not study.is_control(system)]
+    recurrent = [system for system in learned if system in halved]
+    transformers = [system for system in learned if study.arch(system) == "transformer"]
+    return _with_ends(verdicts.table(study.metrics, recurrent, transformers), "difference")
+
+
+def differences(study: Study) -> pd.DataFrame:
+    chosen = study.metrics.query("space == 'raw' and pos == 'ALL' and group == 'all'")
+    found, rows = compared.differences(chosen[chosen["metric"].isin(list(_MAIN))]), []
+    for (direction, system, other, view), some in found.groupby([*RUN, "other_system", "view"], sort=False):
+        row = {"direction": direction, "system": system, "less": other, "view": view}
+        for metric, *values in some[["metric", "difference", "ci_low", "ci_high"]].itertuples(index=False):
+            row |= with_interval(_MAIN[metric].removesuffix(" %"), *(100 * value for value in values))
+        rows.append(row)
+    return frame_of(rows)
+
+
+def _compare(variants: dict[str, pd.DataFrame], heading: str) -> pd.DataFrame:
+    everything = pd.concat(rows.assign(variant=name) for name, rows in variants.items())
+    rows = []
+    for direction, system, ours in runs_of(everything.query("part == 'full' and pos == 'ALL'")):
+        for (view, variant), some in ours.sort_values("view", kind="stable").groupby(["view", "variant"], sort=False):
+            row = {"direction": direction, "system": system, "view": view, heading: variant, "n": some["n"].max()}
+            rows.append(row | {k: v for m, name in _MAIN.items() for k, v in measured(some, name, metric=m).items()})
+    return frame_of(rows)
+
+
+def breakdowns(study: Study) -> pd.DataFrame:
+    variants = {
+        "tokens": study.select(group="all"),
+        "types": study.select(group="by_type"),
+        "whole words": study.select(group="whole_word", value=1),
+        "pieces": study.select(group="whole_word", value=0),
+        "content words": study.select(group="content_word", value=1),
+    }
+    return _compare(variants, "mean over")
+
+
+def standardized(study: Study) -> pd.DataFrame:
+    variants = {space: study.select(group="all", space=space) for space in ("raw", "standardized")}
+    return _compare(variants, "space") if len(variants["standardized"]) else pd.DataFrame()
+
+
+def geometry(study: Study) -> pd.DataFrame:
+    rows = []
+    for direction, system, ours in runs_of(spaces.table(study.runs).query("part == 'full'")):
+        for (layer, space), some in ours.groupby(["layer", "space"], dropna=False):
+            row = {"direction": direction, "system": system, "layer": layer, "space": space}
+            row["random cosine"] = some["random_cosine"].mean()
+            row |= {f"top {n} share": some[f"top_{n}_share"].mean() for n in (1, 5)}
+            rows.append(row | {f"hubness, {view}": own["hubness"].mean() for view, own in some.groupby("view")})
+    return frame_of(rows)
+
+
+def hubs(study: Study) -> pd.DataFrame:
+    rows: list[dict[str, Any]] = []
+    for (direction, system), run in study.first_seeds.items():
+        full = [row for row in run["geometry"] if (row["part"], row["space"]) == ("full", "raw")]
+        for found in full[-2:]:  # the highest layer's two views
+            row = {"direction": direction, "system": system, "view": found["view"]}
+            rows += [
+                row | {"lists": hub["lists"], "token": " ".join(in_context(hub, 3).split())}
+                for hub in found["hubs"][:3]
+            ]
+    return frame_of(rows)
+
+
+def overlap(study: Study) -> pd.DataFrame:
+    if study.overlap is None:
+        return pd.DataFrame()
+
+    def name(system: str, seed: Any, layer: int) -> str:
+        return system + (f", seed {seed}" if study.seeds > 1 and not pd.isna(seed) else "") + f", layer {layer}"
+
+    rows: dict[tuple[str, ...], dict[str, Any]] = {}
+    for pair in study.overlap.query("space == 'raw'").itertuples():
+        one, other = (
+            name(pair.system, pair.seed, pair.layer),
+            name(pair.other_system, pair.other_seed, pair.other_layer),
+        )
+        analysed = sorted(set(study.averaged["layer"][study.averaged["system"] == pair.system]))
+        if pair.system != pair.other_system or analysed.index(pair.other_layer) - analysed.index(pair.layer) < 2:
+            row = rows.setdefault(
+                (pair.direction, one, other), {"direction": pair.direction, "one": one, "other": other}
+            )
+            row |= with_interval(f"{pair.view}: %", 100 * pair.overlap, 100 * pair.ci_low, 100 * pair.ci_high)
+    return frame_of(list(rows.values()))
