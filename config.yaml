@@ -68,7 +68,7 @@ systems:
       clip_norm: 1
       batch_tokens: 800
       validate_every: 300
-      max_updates: 1500
+      max_updates: 1200
   transformer-untrained:
     control: {of: transformer, update: 0}    # or a later update, for curves over training
   # t5:
