@@ -44,6 +44,7 @@ rule all:
         f"{OUT}/metrics.tsv",
         f"{OUT}/bleu.tsv",
         f"{OUT}/explorer.html",
+        [f"{OUT}/contrastive.tsv"] if experiment.suites else [],
     localrule: True
 
 

@@ -157,6 +157,8 @@ def test_wrong_senses_are_swapped_in(tmp_path):
     (entry,), notes = aligned.senses(*paths, "en")
     assert suite.targets(entry)[1:] == ["A Lock, a lock's sandcastle.", "An Earring, an earring's sandcastle."]
     assert entry["sense"] == "castle_palace" and sum(note.startswith("1 lines") for note in notes) == 2
+    paths[2].write_text("".join(f'1\tbooks\tschloss\t"{row[1]}"\t"{row[2]}"\r\n' for row in rows))
+    assert aligned.senses(*paths, "en") == ([entry], notes)
     paths[0].write_text("Schloss\n" * 2)
     with pytest.raises(InputError, match="has 2 lines, .* has 3 lines"):
         aligned.senses(*paths, "en")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from nmt_neighbors.contrastive.suite import WORD_SENSE, Entry
 from nmt_neighbors.errors import InputError
-from nmt_neighbors.text import read_lines
+from nmt_neighbors.text import clean, read_lines
 
 
 def rows(paths: list[Path]) -> list[tuple[str, ...]]:
@@ -67,7 +67,7 @@ def senses(source: Path, reference: Path, key: Path, language: str) -> tuple[lis
     """MuCoW's translation suite as a scoring suite, with notes on the lines that give no entry."""
     entries, left_out = [], Counter[str]()
     for number, (text, right, labels) in enumerate(rows([source, reference, key]), 1):
-        fields = [field.strip() for field in labels.split("\t")]
+        right, fields = clean(right), [clean(field).strip('"') for field in labels.split("\t")]
         if len(fields) != 5 or not all(fields):
             raise InputError(
                 f"{key}, line {number}: it needs five fields between tabs: "
