@@ -116,6 +116,7 @@ def main() -> None:
     parser.add_argument("--isotropic", type=int, nargs=2, metavar=("ROWS", "DIMENSIONS"))
     parser.add_argument("--out", type=Path)
     parser.add_argument("--sample", type=int, default=4096, help="queries for FAISS, whose block is 4,096")
+    parser.add_argument("--skip", nargs="+", default=[], choices=["exact", "approximate", "hnsw"])
     options = parser.parse_args()
     logging.basicConfig(level=logging.INFO, format="  %(message)s")
     if options.isotropic:
@@ -125,9 +126,11 @@ def main() -> None:
         loaded = bundle.read(options.bundle)
     table = Table(loaded, Settings(), options.sample)
     table.faiss_flat()
-    table.ours("exact", options.out)
-    if not options.isotropic:
-        table.ours("approximate", options.out)
+    skipped = options.skip + ["approximate", "hnsw"] * bool(options.isotropic)
+    for name in ("exact", "approximate"):
+        if name not in skipped:
+            table.ours(name, options.out)
+    if "hnsw" not in skipped:
         table.hnsw()
 
 

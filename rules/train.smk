@@ -39,6 +39,7 @@ rule train:
     wildcard_constraints:
         system=one_of(run.system for run in experiment.trained),
         seed=r"\d+",
+    priority: 10  # the long jobs start first, so that none runs alone at the end
     conda:
         plan.environment
     threads: plan.threads("train")

@@ -61,6 +61,7 @@ def main() -> int:
             os.dup2(stream.fileno(), 1)
             os.dup2(stream.fileno(), 2)
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
+    logging.getLogger("faiss").setLevel(logging.WARNING)  # it reports each build that it looks for
     try:
         _run(log)
         return 0
