@@ -134,8 +134,8 @@ def _judge(test: _Test) -> tuple[str, str]:
             return "not resolved", f"it cannot be checked on {name}"
         if check.sign != test.result.sign:
             shown = f"{100 * check.value:.3g} [{100 * check.low:.3g}, {100 * check.high:.3g}]"
-            return "not resolved", f"it does not hold for {name}: {shown}"
-    reason = f"it holds for {' and '.join(test.checks)} too" if test.checks else ""
+            return "not resolved", f"the check on {name} does not agree: {shown}"
+    reason = f"confirmed on {' and '.join(test.checks)}" if test.checks else ""
     return "supported" if test.result.sign > 0 else "contradicted", reason
 
 

@@ -21,7 +21,7 @@ def _agreement(job: Job) -> tuple[list[suite.Entry], list[str]]:
         return [], ["It is empty: no finite verb of the held-out text has its other number attested in the corpus."]
     return entries, [
         "It is generated automatically from the held-out text, with a tagger and parser that make mistakes, so some "
-        "of its items plant no real error."
+        "of its items may plant no real error."
     ]
 
 

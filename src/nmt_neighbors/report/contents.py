@@ -226,7 +226,8 @@ ITEMS = [
         "agreement",
         "Agreement: accuracy against the distance between subject and verb",
         contrastive.by_distance,
-        "A line that falls shows a model that loses track of the subject. Distances with very few pairs are not drawn.",
+        "A line that falls shows a model that loses track of the subject. "
+        "Distances with under 20 pairs are not drawn, unless all are so.",
     ),
     Item(
         "evidence",

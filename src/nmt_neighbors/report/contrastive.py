@@ -12,7 +12,7 @@ from nmt_neighbors.report.drawing import finish, grid, line
 from nmt_neighbors.report.study import RUN, Study
 from nmt_neighbors.report.tables import frame_of, measured, runs_of
 
-_ENOUGH_PAIRS = 10
+_ENOUGH_PAIRS = 20
 
 
 def _pooled(study: Study, *groups: str) -> pd.DataFrame:

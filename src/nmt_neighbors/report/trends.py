@@ -39,6 +39,7 @@ def _panels(
             axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
             if ticks:
                 ticks(axes, sorted(set(own[x])))
+            axes.set_ylim(0, 1.08 * axes.dataLim.y1 or 1)
         row[0].set_ylabel(f"{direction} (%)")
     return finish(figure)
 
