@@ -49,8 +49,8 @@ def enlarge(source: bundle.Bundle, size: int, width: int, folder: Path) -> None:
     states.flush()
 
 
-def analyze(folder: Path, sample: int, limit_mb: int) -> tuple[float, float]:
-    """Seconds, and the peak in MB of resident memory that is not a mapped file."""
+def analyze(folder: Path, sample: int, limit_mb: int) -> tuple[float, float, float]:
+    """Seconds, CPU seconds, and the peak in MB of resident memory that is not a mapped file."""
     command = [
         Path(sys.executable).with_name("nmt-neighbors"),
         "analyze",
@@ -61,6 +61,7 @@ def analyze(folder: Path, sample: int, limit_mb: int) -> tuple[float, float]:
         folder / "out",
     ]
     limit, started, peak = limit_mb * 10**6, time.perf_counter(), 0
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     process = subprocess.Popen(
         [*command, "--sample", str(sample)], preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (limit, limit))
     )
@@ -71,7 +72,7 @@ def analyze(folder: Path, sample: int, limit_mb: int) -> tuple[float, float]:
         time.sleep(0.05)
     if process.returncode:
         sys.exit(f"analyze failed with status {process.returncode}")
-    return time.perf_counter() - started, peak / 1e6
+    return time.perf_counter() - started, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before, peak / 1e6
 
 
 def main() -> None:
@@ -88,8 +89,8 @@ def main() -> None:
     source = join(bundle.read(options.bundle), annotations)
     for size in options.sizes:
         enlarge(source, size, options.width, options.work / str(size))
-        seconds, peak = analyze(options.work / str(size), options.sample, options.limit_mb)
-        print(f"{size:,} x {options.width}: {seconds:.0f} s, {peak:.0f} MB", flush=True)
+        seconds, cpu, peak = analyze(options.work / str(size), options.sample, options.limit_mb)
+        print(f"{size:,} x {options.width}: {seconds:.0f} s, {cpu:.0f} CPU s, {peak:.0f} MB", flush=True)
         shutil.rmtree(options.work / str(size))
 
 
