@@ -25,8 +25,9 @@ install-gpu: install
 	$(PIP) install --constraint envs/pins.txt --requirement envs/faiss-gpu.txt
 	$(BIN)/python -c "import faiss, torch; print('GPUs: torch', torch.cuda.device_count(), 'faiss', faiss.get_num_gpus())"
 
+# Three files at a time, since the workflow tests often wait or use one core.
 test: install
-	$(BIN)/pytest $(ARGS)
+	OMP_WAIT_POLICY=passive $(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 test-slow: install
 	$(BIN)/pytest -m slow $(ARGS)

@@ -20,6 +20,20 @@ from nmt_neighbors.train.store import Training
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 hypothesis.settings.load_profile("seeded")
 os.environ["NMT_NEIGHBORS_CACHE"] = str(ROOT / "resources")
+LONGEST_FIRST = ["test_reruns", "test_cluster", "test_study", "test_workflow", "test_huggingface"]
+
+
+def pytest_sessionstart(session):
+    """The toy workflows need the spaCy models, and two Snakemakes must not both be making one download's marker."""
+    if session.config.getoption("numprocesses", None):
+        cache = Cache()
+        for language in ("en", "de"):
+            cache.spacy(language)
+        fetch_all(cache)
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: [*LONGEST_FIRST, item.path.stem].index(item.path.stem))
 
 
 @pytest.fixture(scope="session")
