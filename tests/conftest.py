@@ -20,7 +20,7 @@ from nmt_neighbors.train.store import Training
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 hypothesis.settings.load_profile("seeded")
 os.environ["NMT_NEIGHBORS_CACHE"] = str(ROOT / "resources")
-LONGEST_FIRST = ["test_reruns", "test_cluster", "test_study", "test_workflow", "test_huggingface"]
+LONGEST_FIRST = ["test_reruns", "test_cluster", "test_study", "test_workflow", "test_lexicon", "test_huggingface"]
 
 
 def pytest_sessionstart(session):
