@@ -21,17 +21,16 @@ dependencies:
       - cloudpickle==3.1.3
       - colorama==0.4.6
       - confection==1.3.4
+      - conllu==6.1.1
       - contourpy==1.3.3
       - cycler==0.12.1
       - cymem==2.0.16
       - defusedxml==0.7.1
       - emoji==2.16.0
       - faiss-cpu==1.16.1
-      - fastenum==1.1.2
       - filelock==4.7.0
       - fonttools==4.69.1
       - fsspec==2026.9.0
-      - germanetpy==0.2.5
       - h11==0.16.0
       - hf-xet==1.8.2
       - httpcore2==2.18.2
@@ -39,14 +38,13 @@ dependencies:
       - huggingface-hub==2.8.0
       - hydra-core==1.3.2
       - idna==3.22
-      - iniconfig==2.3.1
       - jinja2==3.1.6
       - joblib==1.6.0
       - jsonschema==4.26.0
       - jsonschema-specifications==2025.9.1
       - kernels==0.19.3
       - kiwisolver==1.5.1
-      - levenshtein==0.27.3
+      - langcodes==3.5.2
       - llvmlite==0.50.0
       - lxml==6.2.1
       - markdown-it-py==4.4.0
@@ -66,7 +64,6 @@ dependencies:
       - pandas==3.1.2
       - pillow==13.0.0
       - platformdirs==4.16.0
-      - pluggy==1.7.0
       - portalocker==4.5.0
       - preshed==3.0.16
       - protobuf==7.37.1
@@ -77,11 +74,8 @@ dependencies:
       - pydantic-core==2.50.5
       - pygments==2.21.1
       - pyparsing==3.3.4
-      - pytest==9.2.0
       - python-dateutil==4.0.0
-      - python-levenshtein==0.27.3
       - pyyaml==6.0.5
-      - rapidfuzz==3.14.7
       - referencing==0.37.0
       - regex==2026.12.23
       - requests==2.34.2

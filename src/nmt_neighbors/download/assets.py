@@ -9,7 +9,9 @@ from typing import Any
 
 from nmt_neighbors.download import catalog
 from nmt_neighbors.files import digest
+from nmt_neighbors.files.checksums import Checksums
 from nmt_neighbors.files.locations import cache_folder
+from nmt_neighbors.languages import short_code
 
 READY = "ready"
 
@@ -51,11 +53,11 @@ class Cache:
         recipe = {"kind": "suite", "path": suite.path, "checksum": own_checksum or suite.checksum, "megabytes": 50}
         return self._add(f"{name}-{version[:8]}", **recipe) / "suite.json"
 
-    def _conda(self, package: catalog.CondaPackage) -> Path:
-        return self._add(re.sub(r"\W*==", "-", package.spec), kind="conda", **vars(package))
+    def _conda(self, package: catalog.CondaPackage, suffix: str = "") -> Path:
+        return self._add(re.sub(r"\W*==", "-", package.spec) + suffix, kind="conda", **vars(package))
 
     def spacy(self, language: str) -> Path:
-        return self._conda(catalog.SPACY_MODELS[language])
+        return self._conda(catalog.SPACY_MODELS[short_code(language)])
 
     def nltk(self, member: str) -> Path:
         """A file or folder of NLTK's data: the user's own, unpacked or still zipped, before a download."""
@@ -67,14 +69,29 @@ class Cache:
                 inside = member.removeprefix("corpora/")
                 name = f"nltk-own-{zipped.stem}-{digest.of_value([str(zipped), inside])[:8]}"
                 return self._add(name, kind="zip", file=str(zipped), prefix=inside, megabytes=40) / inside
+        if member == catalog.NLTK_SEMCOR:
+            return self._conda(catalog.SEMCOR_DATA, "-semcor") / member
         return self._conda(catalog.NLTK_DATA) / member
 
     def stanza(self, language: str) -> Path:
-        return self._add(f"stanza-{language}", kind="stanza", language=language, megabytes=1500)
+        return self._add(f"stanza-{short_code(language)}", kind="stanza", language=short_code(language), megabytes=1500)
 
     def huggingface(self, model: str, revision: str | None) -> Path:
         name = re.sub(r"[^\w.-]+", "--", f"huggingface/{model}" + (f"/{revision}" if revision else ""))
         return self._add(name, kind="huggingface", model=model, revision=revision, megabytes=1000)
+
+
+def has_spacy_model(language: str) -> bool:
+    return short_code(language) in catalog.SPACY_MODELS
+
+
+def what_arrived(folder: Path) -> str:
+    """For the provenance of a download whose content no catalog fixes: its commit on the hub, and its checksum."""
+    if not folder.is_dir():
+        return "no longer in the cache"
+    notes = sorted(folder.glob(".cache/huggingface/download/*.metadata"))  # each starts with the commit
+    commits = [f"commit {commit}" for commit in {note.read_text().split()[0] for note in notes}]
+    return ", ".join([*sorted(commits), f"checksum {Checksums().of(folder)}"])
 
 
 def _nltk_roots() -> list[Path]:

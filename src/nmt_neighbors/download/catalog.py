@@ -1,6 +1,7 @@
 """What can be downloaded, from where, and with which checksum."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 
 @dataclass(frozen=True)
@@ -55,8 +56,10 @@ ARCHIVES = {
 
 _EUROPARL, _COMMON_CRAWL, _NEWS_COMMENTARY, *_NEWSTESTS = ARCHIVES
 EUROPARL_SAMPLE = "europarl-sample"  # COMTRANS, which comes with NLTK's data
+SEMCOR = "semcor"  # so does this; it is English, and serves only as held-out text
 CORPORA = {
     EUROPARL_SAMPLE: [],
+    SEMCOR: [],
     "wmt15": [_EUROPARL, _COMMON_CRAWL, _NEWS_COMMENTARY],
     "europarl-v7": [_EUROPARL],
     "commoncrawl": [_COMMON_CRAWL],
@@ -108,6 +111,10 @@ NLTK_DATA = CondaPackage(
     "lib/nltk_data/",
     (NLTK_WORDNET, NLTK_GERMAN_LEMMAS, NLTK_EUROPARL, "corpora/extended_omw/wikt/LICENSE", "corpora/comtrans/README"),
 )
+NLTK_SEMCOR = "corpora/semcor/"
+SEMCOR_DATA = replace(NLTK_DATA, megabytes=40, members=(NLTK_SEMCOR,))
+# The archive unpacks to 3.6 GB, which takes minutes. This table says where our members lie in it.
+NLTK_PLACES = Path(__file__).with_name("nltk_places.tsv")
 
 
 def _spacy(model: str, checksum: str) -> CondaPackage:
