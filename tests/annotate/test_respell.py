@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from nmt_neighbors.annotate import trees
 from nmt_neighbors.annotate.parsers import Parser
 from nmt_neighbors.annotate.respell import respell
-from nmt_neighbors.corpus.tokenize import tokenize
+from nmt_neighbors.corpus.moses import tokenize
 
 CONTRACTED = [
     "I didn't go.",

@@ -77,7 +77,7 @@ def test_a_file_as_it_is_really_saved(tmp_path, form):
 def test_a_faulty_file_is_named_and_nothing_is_written(tmp_path, german, message):
     with pytest.raises(InputError, match=message):
         prepare_set("heldout", [files(tmp_path, EN, german)], LANGUAGES, Rules(9), tmp_path / "out")
-    assert not list((tmp_path / "out").iterdir())
+    assert not list(tmp_path.glob("out/**/*.*"))
 
 
 def test_an_encoding_cures_other_bytes(tmp_path):

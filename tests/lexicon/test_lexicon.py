@@ -27,7 +27,7 @@ def test_princeton_is_exact_and_knows_instances():
     assert ("hypernym", "european_country") in set(wordnet.related("portugal"))
     assert ("hyponym", "portugal") in set(wordnet.related("european_country"))
     assert {word for relation, word in wordnet.related("big") if relation == "antonym"} == {"little", "small"}
-    assert relations(wordnet, ["Dog", "puppy", "the"]).values.tolist() == [
+    assert relations(wordnet, ["Dog", "puppy", "the"], "en").values.tolist() == [
         ["dog", "hyponym", "puppy"],
         ["dog", "synonym", "dog"],
         ["puppy", "hypernym", "dog"],

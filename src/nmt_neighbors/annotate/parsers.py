@@ -5,6 +5,7 @@ from pathlib import Path
 
 from nmt_neighbors.annotate.base import Annotator
 from nmt_neighbors.annotate.respell import Respelling
+from nmt_neighbors.languages import short_code
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class Parser:
 
     def open(self, language: str, text: dict[int, list[str]], device: str = "cpu", threads: int = 1) -> Annotator:
         """`text` is the whole text, by line, to which a file of trees has to be fitted."""
+        language = short_code(language)
         if self.kind == "spacy":
             from nmt_neighbors.annotate.spacy_annotator import SpacyAnnotator
 
@@ -40,4 +42,6 @@ class Parser:
             return None
         from nmt_neighbors.annotate.spacy_annotator import SpacyAnnotator
 
-        return Respelling(SpacyAnnotator(self.lemma_model, parse=False), language, expands_contractions=False)
+        return Respelling(
+            SpacyAnnotator(self.lemma_model, parse=False), short_code(language), expands_contractions=False
+        )

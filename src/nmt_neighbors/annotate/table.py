@@ -1,8 +1,10 @@
 """Annotating a text into a table with a row for each sentence."""
 
 import itertools
+from typing import Any
 
 import pandas as pd
+from pandas.api.types import is_list_like
 
 from nmt_neighbors.annotate import trees
 from nmt_neighbors.annotate.base import Annotation, Annotator
@@ -32,3 +34,17 @@ def annotate(
                 annotations[number].lemmas = lemmatized.lemmas
     rows = [(number, item.lemmas, item.upos, _plain(item.tree)) for number, item in annotations.items()]
     return pd.DataFrame(rows, columns=["sentence", "lemma", "upos", "tree"])
+
+
+def completed(gold: pd.DataFrame, parsed: pd.DataFrame) -> pd.DataFrame:
+    """Both tables in one, with the parser's lemma or tag for each word that has no gold one."""
+    table = parsed.merge(gold, "left", on="sentence", suffixes=("", "_gold"))
+
+    def filled(own: Any, guessed: Any) -> Any:
+        if not is_list_like(own) or not is_list_like(guessed):
+            return own if is_list_like(own) else guessed
+        return [given or guess for given, guess in zip(own, guessed, strict=True)]
+
+    for column in ("lemma", "upos"):
+        table[column] = pd.Series(list(map(filled, table.pop(f"{column}_gold"), table[column])), dtype=object)
+    return table

@@ -1,4 +1,4 @@
-"""Which pairs are fit to train on."""
+"""Which pairs are fit to train on, and which sets are kept as plain text too."""
 
 from dataclasses import dataclass
 
@@ -21,3 +21,8 @@ class Rules:
         if self.max_ratio and max(lengths) > self.max_ratio * min(lengths):
             return "length_ratio"
         return None
+
+
+def has_plain_text(name: str) -> bool:
+    """Translators and BLEU need a test set's, and pretrained models that of the held-out text."""
+    return name == "heldout" or name.startswith("test.")

@@ -1,6 +1,7 @@
 """Filtering pairs, and writing sets that share no sentence."""
 
 import hashlib
+import itertools
 import tempfile
 from array import array
 from collections import Counter
@@ -10,9 +11,10 @@ from pathlib import Path
 
 import numpy as np
 
-from nmt_neighbors.corpus.filters import Rules
-from nmt_neighbors.corpus.sources import Source
-from nmt_neighbors.corpus.tokenize import Pair, detokenize, read_pairs
+from nmt_neighbors.corpus import moses
+from nmt_neighbors.corpus.filters import Rules, has_plain_text
+from nmt_neighbors.corpus.sources import Source, gold_sentences
+from nmt_neighbors.corpus.tokenize import Pair, read_pairs
 from nmt_neighbors.errors import InputError
 from nmt_neighbors.files import atomic
 from nmt_neighbors.files.text import read_sentences
@@ -25,24 +27,41 @@ def identity(sentence: str) -> int:
     return int.from_bytes(hashlib.blake2b(sentence.lower().replace(" ", "").encode(), digest_size=8).digest())
 
 
+def _plain(name: str, source: Source, tokenized: str, language: str) -> str:
+    """Of a line that came tokenised. The user's own held-out text stays as it was given."""
+    if name != "heldout":
+        return moses.detokenize(tokenized.split(), language)
+    return moses.restore(tokenized.split(), language) if source.comtrans else tokenized
+
+
 @contextmanager
-def _set_writer(folder: Path, name: str, languages: list[str]) -> Iterator[Callable[[Pair], None]]:
-    """Test sets are also kept as plain text, which is what translators get and BLEU compares with."""
+def _set_writer(folder: Path, name: str, languages: list[str]) -> Iterator[Callable[[Pair, Source], None]]:
     with ExitStack() as stack:
         tokenized = [stack.enter_context(atomic.writing(folder / f"{name}.{language}")) for language in languages]
         plain = [
             stack.enter_context(atomic.writing(folder / "plain" / f"{name}.{language}"))
-            for language in (languages if name.startswith("test.") else [])
+            for language in (languages if has_plain_text(name) else [])
         ]
 
-        def write(pair: Pair) -> None:
+        def write(pair: Pair, source: Source) -> None:
             for stream, line in zip(tokenized, pair.tokenized, strict=True):
                 stream.write(line + "\n")
             for side, stream in enumerate(plain):
-                line = pair.plain[side] if pair.plain else detokenize(pair.tokenized[side].split(), languages[side])
+                line = pair.plain[side] if pair.plain else _plain(name, source, pair.tokenized[side], languages[side])
                 stream.write(line + "\n")
 
         yield write
+
+
+def _with_gold_words(source: Source, languages: list[str], threads: int) -> Iterator[Pair]:
+    """A treebank's annotations are of its own words, so the held-out text keeps those."""
+    treebanks = [gold_sentences(source, language) for language in languages]
+    for pair in read_pairs(source, languages, threads):
+        tokenized, plain = list(pair.tokenized), list(pair.plain or pair.tokenized)
+        for side, treebank in enumerate(treebanks):
+            if treebank and (sentence := next(treebank)):
+                tokenized[side], plain[side] = " ".join(word.text for word in sentence.words), sentence.plain
+        yield Pair(tuple(tokenized), tuple(plain)) if any(treebanks) else pair
 
 
 def _write_counts(path: Path, name: str, counts: Counter[str], drawn: list[str]) -> None:
@@ -53,15 +72,16 @@ def _write_counts(path: Path, name: str, counts: Counter[str], drawn: list[str])
 def prepare_set(
     name: str, sources: list[Source], languages: list[str], rules: Rules, folder: Path, threads: int = 1
 ) -> None:
-    """Write a set that has its own sources. Only the validation set is filtered: the others keep every line."""
+    """Write a set that has its own sources, up to `rules.max_pairs` lines. Only the validation set is filtered."""
     counts: Counter[str] = Counter()
+    read = _with_gold_words if name == "heldout" else read_pairs
+    pairs = ((pair, source) for source in sources for pair in read(source, languages, threads))
     with _set_writer(folder, name, languages) as write:
-        for source in sources:
-            for pair in read_pairs(source, languages, threads):
-                fault = rules.fault(pair.tokenized) if name == "valid" else None
-                counts.update(["read", fault or "kept"])
-                if not fault:
-                    write(pair)
+        for pair, source in itertools.islice(pairs, rules.max_pairs):
+            fault = rules.fault(pair.tokenized) if name == "valid" else None
+            counts.update(["read", fault or "kept"])
+            if not fault:
+                write(pair, source)
         if not counts["kept"]:
             raise InputError(f"corpus.{name} has no usable line among the {counts['read']} that were read")
     _write_counts(folder / "counts" / f"{name}.tsv", name, counts, [])
@@ -136,22 +156,23 @@ def split_train(
     ]
     counts: Counter[str] = Counter()
     identities = array("Q")
-    needs_plain = any(name.startswith("test.") for name in sizes)
+    needs_plain = any(map(has_plain_text, sizes))
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n", dir=folder) as pool, ExitStack() as stack:
-        for source in sources:
+        for number, source in enumerate(sources):
             for pair in read_pairs(source, languages, threads):
                 counts["read"] += 1
                 if fault := rules.fault(pair.tokenized):
                     counts[fault] += 1
                 else:
                     identities.extend(map(identity, pair.tokenized))
-                    pool.write("\t".join(pair.tokenized + (pair.plain if needs_plain else ())) + "\n")
+                    pool.write("\t".join([str(number), *pair.tokenized, *(pair.plain if needs_plain else ())]) + "\n")
         drawn, keep = _select(np.array(identities, np.uint64).reshape(-1, len(languages)), sizes, taken, rules, counts)
         writers = {name: stack.enter_context(_set_writer(folder, name, languages)) for name in ["train", *sizes]}
         pool.seek(0)
         for row, line in enumerate(pool):
             if name := "train" if keep[row] else drawn.get(row):
-                fields = tuple(line[:-1].split("\t"))
-                writers[name](Pair(fields[: len(languages)], fields[len(languages) :]))
+                origin, *fields = line[:-1].split("\t")
+                pair = Pair(tuple(fields[: len(languages)]), tuple(fields[len(languages) :]))
+                writers[name](pair, sources[int(origin)])
     _write_counts(folder / "counts" / "train.tsv", "train", counts, list(sizes))

@@ -1,4 +1,4 @@
-"""Reading one source (aligned files, SGML, XML, a table, or COMTRANS) as rows with a sentence for each language."""
+"""Reading one source of text, in any of its formats, as rows with a sentence for each language."""
 
 import itertools
 import re
@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from nmt_neighbors.corpus import xml_text
+from nmt_neighbors.corpus import conllu_text, semcor, xml_text
+from nmt_neighbors.corpus.gold import GoldSentence
 from nmt_neighbors.corpus.tables import read_table
 from nmt_neighbors.errors import InputError
 from nmt_neighbors.files.text import read_lines
@@ -19,11 +20,12 @@ _SEGMENT = re.compile(r"<seg\b[^>]*?(?:/>|>(.*?)</seg\s*>)", re.I | re.S)
 
 @dataclass(frozen=True)
 class Source:
-    """It has one of `files`, `table` and `comtrans`."""
+    """It has one of `files`, `table`, `comtrans` and `semcor`."""
 
     files: dict[str, Path] | None = None  # by language
     table: Path | None = None
     comtrans: Path | None = None
+    semcor: Path | None = None
     columns: dict[str, str] | None = None  # of the table, by language
     delimiter: str | None = None  # None if the table is to show it, and likewise `quoted`
     quoted: bool | None = None
@@ -50,6 +52,9 @@ def _segments(path: Path, text: str) -> list[str]:
 
 
 def _sentences(path: Path, encoding: str) -> Iterator[str]:
+    if conllu_text.is_conllu(path, encoding):
+        yield from (sentence.plain for sentence in conllu_text.read(path, encoding))
+        return
     lines = read_lines(path, encoding)
     start = list(itertools.islice(lines, 5))
     if _SGML_START.match("\n".join(start)):
@@ -88,7 +93,19 @@ def _comtrans(path: Path, languages: list[str]) -> Iterator[Row]:
         yield tuple(german if language == "de" else english for language in languages)
 
 
+def gold_sentences(source: Source, language: str) -> Iterator[GoldSentence] | None:
+    """None if the source brings no words and annotations of its own in that language."""
+    if source.semcor:
+        return semcor.read(source.semcor)
+    path = (source.files or {}).get(language)
+    if path and not xml_text.kind_of(path) and conllu_text.is_conllu(path, source.encoding):
+        return conllu_text.read(path, source.encoding)
+    return None
+
+
 def read_rows(source: Source, languages: list[str]) -> Iterator[Row]:
+    if source.semcor:
+        return ((sentence.plain,) for sentence in semcor.read(source.semcor))
     if source.comtrans:
         return _comtrans(source.comtrans, languages)
     if source.table and source.columns:

@@ -1,14 +1,12 @@
-"""Moses tokenisation, on several cores."""
+"""Reading a source as cleaned and tokenised pairs, on several cores."""
 
 import collections
-import functools
 import itertools
 from collections.abc import Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from sacremoses import MosesDetokenizer, MosesTokenizer
-
+from nmt_neighbors.corpus.moses import tokenize
 from nmt_neighbors.corpus.sources import Row, Source, read_rows
 from nmt_neighbors.files.text import clean
 
@@ -20,25 +18,6 @@ class Pair(NamedTuple):
 
     tokenized: Row
     plain: Row  # cleaned only; empty where the source came tokenised
-
-
-@functools.cache
-def _tokenizer(language: str) -> Any:
-    return MosesTokenizer(language)
-
-
-@functools.cache
-def _detokenizer(language: str) -> Any:
-    return MosesDetokenizer(language)
-
-
-def tokenize(line: str, language: str) -> list[str]:
-    """The words of a cleaned line."""
-    return _tokenizer(language).tokenize(line, escape=False)
-
-
-def detokenize(words: list[str], language: str) -> str:
-    return _detokenizer(language).detokenize(words, unescape=False)
 
 
 def _prepare(rows: list[Row], languages: list[str], tokenized: bool) -> list[Pair]:

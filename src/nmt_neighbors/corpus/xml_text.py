@@ -7,6 +7,7 @@ from xml.etree.ElementTree import Element
 
 from nmt_neighbors.errors import InputError
 from nmt_neighbors.files.text import open_bytes
+from nmt_neighbors.languages import short_code
 
 _XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 _NATIVE_CODES = ("bpt", "ept", "it", "ph", "ut")  # TMX keeps the original file's markup in these
@@ -28,8 +29,8 @@ def kind_of(path: Path) -> str | None:
 
 
 def _language(element: Element) -> str:
-    """Without its region: `EN-us` is `en`."""
-    return (element.get(_XML_LANG) or element.get("lang", "")).replace("_", "-").split("-")[0].lower()
+    """Without its region: `EN-us` is `en`, and so is `eng`."""
+    return short_code((element.get(_XML_LANG) or element.get("lang", "")).replace("_", "-").split("-")[0].lower())
 
 
 def _text(element: Element) -> str:
@@ -75,8 +76,8 @@ def sentences(path: Path, language: str, together: list[str]) -> Iterator[str]:
     is_empty = True
     for unit in _units(path):
         seen |= unit.keys()
-        if unit.keys() >= set(together):
+        if unit.keys() >= set(map(short_code, together)):
             is_empty = False
-            yield from unit[language]
+            yield from unit[short_code(language)]
     if is_empty:
         raise InputError(f"{path} has no text in {' and '.join(together)}; its languages are {sorted(seen)}")

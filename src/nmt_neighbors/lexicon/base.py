@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Protocol
 
+from nmt_neighbors.languages import lower
+
 
 class Lexicon(Protocol):
     name: str  # goes into the signature
@@ -14,15 +16,15 @@ class Lexicon(Protocol):
         """Each (relation, word) for an exact key; nothing if the key is unknown. A known key is its own synonym."""
 
 
-def key_of(word: str) -> str:
-    return unicodedata.normalize("NFC", word).strip().lower()
+def key_of(word: str, language: str) -> str:
+    return lower(unicodedata.normalize("NFC", word).strip(), language)
 
 
 class Graph:
     """A wordnet that its reader fills. A sense is one word, in all its spellings, in one synset."""
 
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self, name: str, language: str) -> None:
+        self.name, self._language = name, language
         self.notes: list[str] = []
         self._senses: dict[str, list[tuple[str, str]]] = defaultdict(list)
         self._words: dict[str, set[str]] = defaultdict(set)  # of a sense or a synset
@@ -32,7 +34,7 @@ class Graph:
         return len(self._senses)
 
     def add_sense(self, sense: str, synset: str, spellings: list[str]) -> None:
-        for key in map(key_of, spellings):
+        for key in (key_of(spelling, self._language) for spelling in spellings):
             self._senses[key].append((sense, synset))
             self._words[sense].add(key)
             self._words[synset].add(key)

@@ -8,6 +8,7 @@ from nmt_neighbors.download import catalog
 from nmt_neighbors.download.assets import Cache
 from nmt_neighbors.errors import InputError
 from nmt_neighbors.files.text import open_bytes
+from nmt_neighbors.languages import short_code
 
 _BUILT_IN = {"wordnet": "en", "open-german": "de"}
 STAND_IN = (
@@ -26,6 +27,7 @@ class Wordnet:
 
 def choose(setting: str | None, language: str, cache: Cache) -> Wordnet | None:
     """Without a setting, the language's built-in wordnet, if it has one."""
+    language = short_code(language)
     setting = setting or next((name for name, own in _BUILT_IN.items() if own == language), "none")
     if setting == "none":
         return None

@@ -32,7 +32,7 @@ def _add_senses(graph: Graph, path: Path) -> set[str]:
 def read(folder: Path) -> Graph:
     relations = folder / "gn_relations.xml"
     links = _root(relations)
-    graph, ids = Graph(f"germanet-{digest.of_file(relations)[:8]}"), set()
+    graph, ids = Graph(f"germanet-{digest.of_file(relations)[:8]}", "de"), set()
     for category in _CATEGORIES:
         for path in sorted(folder.glob(f"{category}.*.xml")):
             ids |= _add_senses(graph, path)

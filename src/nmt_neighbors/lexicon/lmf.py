@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 from nmt_neighbors.errors import InputError
 from nmt_neighbors.files import digest
 from nmt_neighbors.files.text import open_bytes
+from nmt_neighbors.languages import short_code
 from nmt_neighbors.lexicon.base import Graph
 
 
@@ -40,17 +41,21 @@ def _add(graph: Graph, lexicon: ElementTree.Element) -> None:
                 graph.add_antonym(source, target)
 
 
+def _language(lexicon: ElementTree.Element) -> str:
+    return short_code(lexicon.get("language", "").lower().split("-")[0])
+
+
 def read(path: Path, language: str) -> Graph:
     try:
         root = ElementTree.fromstring(_content(path).lstrip())
     except ElementTree.ParseError as error:
         raise InputError(f"{path} is not WN-LMF XML or an Open Multilingual Wordnet tab file: {error}") from error
     everything = list(root.iter("Lexicon"))
-    lexicons = [item for item in everything if item.get("language", "").lower().split("-")[0] == language]
+    lexicons = [item for item in everything if _language(item) == short_code(language)]
     if not lexicons:
         languages = ", ".join(item.get("language", "?") for item in everything) or "none"
         raise InputError(f"{path} has no WN-LMF <Lexicon> for '{language}' (its languages: {languages})")
-    graph = Graph(f"{lexicons[0].get('id')}-{lexicons[0].get('version')}-{digest.of_file(path)[:8]}")
+    graph = Graph(f"{lexicons[0].get('id')}-{lexicons[0].get('version')}-{digest.of_file(path)[:8]}", language)
     try:
         for lexicon in lexicons:
             _add(graph, lexicon)

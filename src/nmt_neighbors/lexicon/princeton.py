@@ -46,14 +46,14 @@ class Princeton:
     def related(self, key: str) -> Iterator[tuple[str, str]]:
         for sense in self._wordnet.lemmas(key):  # unlike synsets(), this keeps only exact matches
             for relation, synset in _neighbors(sense.synset()):
-                yield from ((relation, key_of(word)) for word in synset.lemma_names())
-            yield from (("antonym", key_of(other.name())) for other in sense.antonyms())
+                yield from ((relation, key_of(word, "en")) for word in synset.lemma_names())
+            yield from (("antonym", key_of(other.name(), "en")) for other in sense.antonyms())
 
 
 class OpenMultilingual:
     """A tab file has no relations of its own: it borrows Princeton's, with antonymy raised to whole synsets."""
 
-    def __init__(self, path: Path, princeton: Path) -> None:
+    def __init__(self, path: Path, princeton: Path, language: str) -> None:
         self._path, self._wordnet = path, _open(princeton)
         self._synsets: dict[str, set[str]] = defaultdict(set)
         self._words: dict[str, set[str]] = defaultdict(set)
@@ -65,7 +65,7 @@ class OpenMultilingual:
             if len(fields) < 3 or not re.fullmatch(r"\d{8}-[nvars]", fields[0]):
                 raise InputError(f"{path}, line {number}: expected `00001740-n<tab>deu:lemma<tab>word`")
             if fields[1].rpartition(":")[2] == "lemma":
-                entries.add((fields[0].replace("-s", "-a"), key_of(fields[2])))
+                entries.add((fields[0].replace("-s", "-a"), key_of(fields[2], language)))
         if not entries:
             raise InputError(f"{path} holds no lemma")
         for synset, key in entries:

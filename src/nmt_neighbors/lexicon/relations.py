@@ -19,14 +19,14 @@ def open_lexicon(wordnet: Wordnet, language: str) -> Lexicon:
 
     if wordnet.princeton is None:
         return Princeton(path)
-    lexicon = OpenMultilingual(path, wordnet.princeton)
+    lexicon = OpenMultilingual(path, wordnet.princeton, language)
     if kind == "open-german":
         lexicon.name, lexicon.notes = "open-german", [STAND_IN]
     return lexicon
 
 
-def relations(lexicon: Lexicon, words: Iterable[str]) -> pd.DataFrame:
+def relations(lexicon: Lexicon, words: Iterable[str], language: str) -> pd.DataFrame:
     """Columns key, relation and related, for the pairs in which both words occur."""
-    keys = set(map(key_of, set(words)))
+    keys = {key_of(word, language) for word in set(words)}
     rows = {(key, relation, other) for key in keys for relation, other in lexicon.related(key) if other in keys}
     return pd.DataFrame(sorted(rows), columns=["key", "relation", "related"], dtype="str")
