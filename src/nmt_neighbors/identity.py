@@ -39,6 +39,10 @@ class Run:
         return cls(system, direction, seed, source_of(direction))
 
     @property
+    def is_decoder(self) -> bool:
+        return self.language != source_of(self.direction)
+
+    @property
     def path(self) -> str:
         """`<system>/<direction>/<seed>`, under which each stage keeps the run's files."""
         # A bundle's system can have any name, and must still give one folder inside the results.

@@ -12,12 +12,13 @@ import toy
 from nmt_neighbors import InputError
 from nmt_neighbors.bundle import dump
 from nmt_neighbors.bundle.folder import read_bundle
+from nmt_neighbors.models.reading import Sentence
 from nmt_neighbors.models.sources import FairseqFiles, TrainedFolder
 from nmt_neighbors.toolkit import checkpoint
 
 
-def pieces(model, text):
-    return [piece for word in text.split() for piece in model.split(word)]
+def read(model, text):
+    return model.reader.read(Sentence.of_words(text.split()))
 
 
 def fairseq_cli(tool, *options):
@@ -49,28 +50,56 @@ def model(request, trained):
 
 
 def test_batched_states_equal_single_ones(model):
-    sentences = [pieces(model, text) for text in ("The dog", "The old king sees the tree .", "river")]
+    sentences = [read(model, text) for text in ("The dog", "The old king sees the tree .", "river")]
     layers = list(range(model.depth + 1))
     together = model.encode(sentences, layers)
     for index, sentence in enumerate(sentences):
         for layer, (alone,) in enumerate(model.encode([sentence], layers)):
-            assert len(alone) == len(sentence)
+            assert len(alone) == len(sentence.tokens)
             np.testing.assert_allclose(together[layer][index], alone, atol=1e-5)
 
 
 def test_the_top_layer_is_what_the_decoder_sees(model):
-    sentence = pieces(model, "The old king sees the tree .")
-    out = model._model.encoder(*model._pad([sentence], left=True))
+    sentence = read(model, "The old king sees the tree .")
+    out = model._model.encoder(*model._pad([sentence.ids], left=True))
     top = (out["encoder_out"][0] if isinstance(out, dict) else out[0]).squeeze().detach()
     np.testing.assert_allclose(model.encode([sentence], [model.depth])[0][0], top[:-1], atol=1e-5)
 
 
+PAIRS = [("The dog", "Der alte König sieht den Hund ."), ("The old king sees the tree .", "Der Hund")]
+
+
+def read_pair(decoder, source, target):
+    return decoder.reader.read(Sentence.of_words(target.split())._replace(source=Sentence.of_words(source.split())))
+
+
+def test_a_decoders_top_layer_gives_the_models_own_logits(model):
+    decoder, inner = model.decoder(), model._model.decoder
+    readings = [read_pair(decoder, *pair) for pair in PAIRS]
+    layers = decoder.encode(readings, list(range(decoder.depth + 1)))
+    assert decoder.depth == model.depth
+    for index, (source, target) in enumerate(PAIRS):
+        fed, given = model.source_ids(source), model.target_ids(target)
+        with torch.no_grad():
+            logits = model._model(torch.tensor([fed]), torch.tensor([len(fed)]), torch.tensor([[2, *given[:-1]]]))[0]
+            output_layer = inner.fc3 if hasattr(inner, "fc3") else inner.output_layer
+            np.testing.assert_allclose(output_layer(torch.tensor(layers[-1][index])), logits[0, 1:], atol=1e-4)
+        for layer, (alone,) in enumerate(decoder.encode([readings[index]], list(range(decoder.depth + 1)))):
+            np.testing.assert_allclose(layers[layer][index], alone, atol=1e-5)
+
+
+def test_a_later_word_moves_no_earlier_state_of_a_decoder(model):
+    decoder = model.decoder()
+    one, other = (read_pair(decoder, "The dog", f"Der Hund sieht {last}") for last in ("den", "Der"))
+    for ours, theirs in decoder.encode([one, other], list(range(decoder.depth + 1))):
+        np.testing.assert_allclose(ours[:-1], theirs[:-1], atol=1e-6)
+        assert abs(ours[-1] - theirs[-1]).max() > 1e-4
+
+
 def test_each_half_reads_in_one_direction(trained):
     model = TrainedFolder(trained("lstm")).open("en-de")
-    middle = pieces(model, "sees the old")
-    (base, new_last, new_first) = model.encode(
-        [["The", *middle, "."], ["The", *middle, "the"], ["the", *middle, "."]], [2]
-    )[0]
+    lines = ("The sees the old .", "The sees the old the", "the sees the old .")
+    (base, new_last, new_first) = model.encode([read(model, line) for line in lines], [2])[0]
     forward, backward = (slice(*model.parts(2)[name]) for name in ("forward", "backward"))
     np.testing.assert_allclose(base[:-1, forward], new_last[:-1, forward], atol=1e-7)
     np.testing.assert_allclose(base[1:, backward], new_first[1:, backward], atol=1e-7)
@@ -110,12 +139,12 @@ def test_bundles_stay_aligned_and_count_what_is_odd(trained, tmp_path, monkeypat
     monkeypatch.setattr(dump, "_WINDOW_PIECES", 10)
     model = TrainedFolder(trained("lstm")).open("en-de")
     lines = ["The dog @@ </s> NA", "", "the " * 2000, "The old mountain sees the tree .", "dog"]
-    (tmp_path / "text").write_text("\n".join(lines))
-    dump.dump(model, tmp_path / "text", ["all"], {}, tmp_path / "out")
+    text = [Sentence.of_words(line.split()) for line in lines]
+    dump.dump(model, text, ["all"], {}, tmp_path / "out")
     for layer in range(3):
         loaded = read_bundle(tmp_path / f"out/layer-{layer}")
         assert loaded.sentences() == {number: lines[number].split() for number in (0, 3, 4)}
-        expected = [model.encode([pieces(model, lines[number])], [layer])[0][0] for number in (0, 3, 4)]
+        expected = [model.encode([read(model, lines[number])], [layer])[0][0] for number in (0, 3, 4)]
         np.testing.assert_allclose(loaded.states, np.concatenate(expected), atol=1e-6)
         assert list(loaded.parts) == ["full", "forward", "backward"][: 3 if layer else 1]
     counts = json.loads((tmp_path / "out/layer-0/meta.json").read_text())["counts"]
@@ -125,12 +154,12 @@ def test_bundles_stay_aligned_and_count_what_is_odd(trained, tmp_path, monkeypat
         (~loaded.tokens["token"].isin(loaded.vocab)).sum(),
     )
     assert counts["unknown_pieces"] > 0 and not {"<pad>", "</s>", "<s>", "<unk>"} & set(loaded.vocab)
-    dump.dump(model, tmp_path / "text", ["top"], {}, tmp_path / "half", "float16")
+    dump.dump(model, text, ["top"], {}, tmp_path / "half", "float16")
     np.testing.assert_array_equal(
         read_bundle(tmp_path / "half/layer-2").states, loaded.states.astype(np.float16), strict=True
     )
     with pytest.raises(InputError, match="layers 0 to 2, not 5"):
-        dump.dump(model, tmp_path / "text", [5], {}, tmp_path / "out")
+        dump.dump(model, text, [5], {}, tmp_path / "out")
 
 
 def test_a_checkpoint_cannot_run_code(trained, tmp_path):

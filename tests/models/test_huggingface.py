@@ -1,44 +1,24 @@
-import gzip
-import json
+"""What is particular to one family, or to translating. tests/models/test_every_family.py has what all must do."""
 
+import gzip
+import re
+
+import families
 import numpy as np
 import pytest
 import sacrebleu
-import sentencepiece
 import torch
 import toy
 import transformers as hf
+from families import PREFIX, pieces_of, sentence
 from project import Project
 
 from nmt_neighbors import InputError
 from nmt_neighbors.bundle.dump import dump
 from nmt_neighbors.bundle.folder import read_bundle
-from nmt_neighbors.contrastive import scoring, suite
-from nmt_neighbors.models import bleu
-from nmt_neighbors.models.abilities import Translator
+from nmt_neighbors.contrastive import scoring
+from nmt_neighbors.models import bleu, guard
 from nmt_neighbors.models.sources import HuggingFaceFolder
-
-PREFIX = "translate English to German: "
-TEXT = ["The old mountain sees the river", "The dog"]
-
-
-def assert_states_match_transformers(folder, model, tmp_path, encoder, tokenizer, prefix="", before=0):
-    """Plain words, so that the tokenizer gives the same pieces for the whole line as for its words."""
-    (tmp_path / "text").write_text("\n".join([TEXT[0], "dog " * 1100, TEXT[1]]))
-    dump(model, tmp_path / "text", [0, "top"], {}, tmp_path / "out")
-    for layer in (0, model.depth):
-        loaded = read_bundle(tmp_path / f"out/layer-{layer}")
-        assert loaded.sentences() == {0: TEXT[0].split(), 2: TEXT[1].split()} and loaded.meta["counts"]["too_long"] == 1
-        assert set(loaded.vocab) == set(loaded.tokens["token"])
-        for number, line in zip((0, 2), TEXT, strict=True):
-            rows = (loaded.tokens["sentence"] == number).to_numpy()
-            assert loaded.tokens["token"][rows].tolist() == tokenizer.tokenize(line)
-            with torch.no_grad():
-                out = encoder(
-                    input_ids=tokenizer(prefix + line, return_tensors="pt")["input_ids"], output_hidden_states=True
-                )
-            theirs = (out.last_hidden_state if layer else out.hidden_states[0])[0, before : before + rows.sum()]
-            np.testing.assert_allclose(loaded.states[rows], theirs, atol=1e-4)
 
 
 @pytest.fixture(scope="module")
@@ -46,33 +26,110 @@ def t5(fetched):
     return fetched("huggingface", "google-t5/t5-small", None)
 
 
-def test_t5_is_fed_its_prefix(t5, tmp_path):
-    model = HuggingFaceFolder(t5, PREFIX).open("en-de")
-    encoder, tokenizer = hf.AutoModel.from_pretrained(t5).encoder, hf.AutoTokenizer.from_pretrained(t5)
-    assert_states_match_transformers(t5, model, tmp_path, encoder, tokenizer, PREFIX, before=5)
-    assert model.depth == 6 and "</s>" not in model.split("</s>") and not all(map(model.knows, model.split("日本")))
-    assert model.translate(["The house is wonderful.", "dog " * 600], 2) == ["Das Haus ist wunderbar.", None]
+@pytest.fixture(scope="module")
+def translator(t5):
+    return HuggingFaceFolder(t5, PREFIX).open("en-de")
 
 
-def assert_scores_match_transformers(folder, model, prefix="", **languages):
-    pairs = [(TEXT[0], "Der alte Berg sieht den Fluss"), (TEXT[1], "Der Hund"), ("The king finds", "Der König")]
-    entries = [{"source": a, "reference": b, "errors": [{"contrastive": "Der Hund."}]} for a, b in pairs]
-    theirs, tokenizer = (
-        hf.AutoModelForSeq2SeqLM.from_pretrained(folder),
-        hf.AutoTokenizer.from_pretrained(folder, **languages),
+def test_t5_gets_the_pieces_of_the_plain_text(translator):
+    assert pieces_of(translator, "Yes, it works.") == ["▁Yes", ",", "▁it", "▁works", "."]
+    reading = translator.reader.read(sentence("It is a dog"))
+    assert [token.piece for token in reading.tokens] == ["▁It", "▁is", "a", "▁dog"]
+    assert "▁" in translator._tokenizer.convert_ids_to_tokens(reading.ids)
+    assert translator.translate(["The house is wonderful.", "dog " * 600], 2) == ["Das Haus ist wunderbar.", None]
+
+
+def test_a_literal_end_symbol_does_not_end_the_sentence(translator):
+    assert translator.source_ids("It says </s> here").count(translator._tokenizer.eos_token_id) == 1
+
+
+def test_a_word_within_another_words_piece_stays_in_its_sentence(translator, tmp_path):
+    dump(translator, [sentence("It works (so far)."), sentence("It works")], ["top"], {}, tmp_path)
+    bundle = read_bundle(tmp_path / "layer-6")
+    assert bundle.tokens.query("sentence == 0").iloc[-1].tolist() == [0, ").", 5, ")"]
+    assert bundle.sentences()[0][-2:] == [")", "."]
+    assert (bundle.meta["format_version"], bundle.meta["counts"]["words_without_piece"]) == (2, 1)
+
+
+def test_unknown_pieces_get_a_warning_or_stop_the_run(translator, tmp_path):
+    def notes(*lines, allowed=False):
+        dump(translator, list(map(sentence, lines)), ["top"], {}, tmp_path / "out", allow_bad_input=allowed)
+        return read_bundle(tmp_path / "out/layer-6").meta["notes"]
+
+    assert not notes("The dog runs to the house." * 9, "It is 犬.")
+    (note,) = notes("The dog runs.", "It is 犬.")
+    assert note.startswith(f"{guard.WARNING}12% of the pieces") and "'犬'" in note
+    with pytest.raises(InputError, match="75% of the pieces .* unknown .* likely cause .*allow_bad_input"):
+        notes("שלום עולם גדול.")
+    assert "75%" in notes("שלום עולם גדול.", allowed=True)[0]
+    with pytest.raises(InputError, match="of the pieces of test.en are unknown"):
+        (tmp_path / "test.en").write_text("שלום עולם גדול.\n")
+        bleu.translate_and_score(translator, tmp_path / "test.en", tmp_path / "test.en", "de", 1, tmp_path / "de")
+
+
+def test_a_tokenizer_that_drops_letters_stops_the_run(tmp_path):
+    model = HuggingFaceFolder(families.with_only_letters("Thedog", tmp_path / "model")).open("en")
+    dump(model, [sentence("The dog")], ["top"], {}, tmp_path / "out")
+    with pytest.raises(InputError, match="do not spell the text: 'The dog runs' became 'T h e d o g'"):
+        dump(model, [sentence("The dog runs")], ["top"], {}, tmp_path / "out")
+
+
+def test_marian_with_two_vocabularies_reads_the_source_with_its_own(tmp_path):
+    folder = families.tiny("marian-separate", tmp_path / "model")
+    dump(HuggingFaceFolder(folder).open("en-de"), [sentence("The dog sees")], [0], {}, tmp_path / "out")
+    bundle, vocabulary = read_bundle(tmp_path / "out/layer-0"), hf.AutoTokenizer.from_pretrained(folder).get_src_vocab()
+    assert (
+        "".join(bundle.tokens["token"]).replace("▁", "") == "Thedogsees" and not bundle.meta["counts"]["unknown_pieces"]
     )
+    weights = hf.AutoModel.from_pretrained(folder).encoder.embed_tokens.weight.detach()
+    np.testing.assert_array_equal(bundle.embeddings, weights[[vocabulary[piece] for piece in bundle.vocab]])
+
+
+def test_marian_is_told_its_target_language(tmp_path):
+    folder = families.tiny("marian-tags", tmp_path / "model")
+    tag = hf.AutoTokenizer.from_pretrained(folder).get_vocab()[">>deu<<"]
+    for direction, settings in [
+        ("en-de", {}),
+        ("en-deu", {}),
+        ("en-xx", {"language_codes": {"xx": "deu"}}),
+        ("en", {"prefix": ">>deu<<"}),
+    ]:
+        reading = HuggingFaceFolder(folder, **settings).open(direction).reader.read(sentence("The dog"))
+        assert reading.ids[0] == tag and reading.ids.count(tag) == 1 and reading.tokens[0].place > 0
+    for direction in ("en-fr", "en"):
+        with pytest.raises(InputError, match="one of >>deu<<, >>nld<<"):
+            HuggingFaceFolder(folder).open(direction)
+
+
+def test_a_language_that_the_model_lacks_is_named(tmp_path):
+    with pytest.raises(InputError, match="language_codes.de"):
+        HuggingFaceFolder(families.tiny("nllb", tmp_path / "nllb")).open("de-en")
+    with pytest.raises(InputError, match="translates en-de, not de-en"):
+        HuggingFaceFolder(families.tiny("fsmt", tmp_path / "fsmt")).open("de-en")
+
+
+def test_robertas_positions_start_at_two(fetched, tmp_path):
+    tokenizer = hf.AutoTokenizer.from_pretrained(fetched("huggingface", "FacebookAI/roberta-base", None))
+    tokenizer.model_max_length = int(1e30)
+    tokenizer.save_pretrained(tmp_path / "model")
+    sizes = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
+    config = hf.RobertaConfig(vocab_size=len(tokenizer), max_position_embeddings=20, **sizes)
+    hf.RobertaModel(config).save_pretrained(tmp_path / "model")
+    text = [sentence(" ".join(["the"] * count)) for count in (16, 17, 18)]
+    dump(HuggingFaceFolder(tmp_path / "model").open("en"), text, ["top"], {}, tmp_path / "out")
+    bundle = read_bundle(tmp_path / "out/layer-1")
+    assert (len(bundle.tokens), bundle.meta["counts"]["too_long"]) == (16, 2)
+
+
+def test_a_language_model_runs_in_bfloat16(fetched, tmp_path):
+    folder, line = fetched("huggingface", "HuggingFaceTB/SmolLM2-135M-Instruct", None), "The bank of the river."
+    dump(HuggingFaceFolder(folder, dtype="bfloat16").open("en"), [sentence(line)], ["top"], {}, tmp_path)
+    bundle = read_bundle(tmp_path / "layer-30")
     with torch.no_grad():
-        losses = [
-            theirs(**tokenizer(prefix + entry["source"], text_target=target, return_tensors="pt")).loss.item()
-            for entry in entries
-            for target in suite.targets(entry)
-        ]
-    for batch in (1, 40, 1000):
-        np.testing.assert_allclose(scoring.score(model, entries, True, batch), losses, atol=1e-4)
-
-
-def test_t5s_scores_equal_its_own_loss(t5):
-    assert_scores_match_transformers(t5, HuggingFaceFolder(t5, PREFIX).open("en-de"), PREFIX)
+        inputs = hf.AutoTokenizer.from_pretrained(folder)(line, return_tensors="pt")
+        theirs = hf.AutoModel.from_pretrained(folder, dtype=torch.bfloat16)(**inputs).last_hidden_state[0]
+    np.testing.assert_array_equal(bundle.states, theirs.float())
+    assert ["decoder-only" in note or "bfloat16" in note for note in bundle.meta["notes"]] == [True, True]
 
 
 def test_an_untrained_control_is_seeded_and_knows_nothing(t5):
@@ -82,91 +139,6 @@ def test_an_untrained_control_is_seeded_and_knows_nothing(t5):
         for untrained in (False, True, True)
     ]
     assert found[0] < 1 and found[1] == found[2] > 8
-
-
-def test_multilingual_bert(fetched, tmp_path):
-    folder = fetched("huggingface", "google-bert/bert-base-multilingual-cased", None)
-    model = HuggingFaceFolder(folder).open("en-de")
-    encoder, tokenizer = hf.AutoModel.from_pretrained(folder), hf.AutoTokenizer.from_pretrained(folder)
-    assert_states_match_transformers(folder, model, tmp_path, encoder, tokenizer, before=1)
-    assert not isinstance(model, Translator) and model.split("\u200d") == ["[UNK]"]
-
-
-def tiny_model(folder, family):
-    """Random weights, with the family's real tokenizer class over a small SentencePiece model."""
-    folder.mkdir()
-    lines = (line for pair in toy.pairs(200) for line in pair)
-    with (folder / "sentencepiece.bpe.model").open("wb") as stream:
-        kind = "bpe" if family == "nllb" else "unigram"
-        sentencepiece.SentencePieceTrainer.train(
-            sentence_iterator=lines,
-            model_writer=stream,
-            vocab_size=70,
-            model_type=kind,
-            hard_vocab_limit=False,
-            minloglevel=2,
-        )
-    spm = str(folder / "sentencepiece.bpe.model")
-    processor = sentencepiece.SentencePieceProcessor(spm)
-    symbols = ["<s>", "<pad>", "</s>", "<unk>", *map(processor.id_to_piece, range(3, len(processor)))]
-    (folder / "vocab.json").write_text(json.dumps({symbol: index for index, symbol in enumerate(symbols)}))
-    tokenizer = {
-        "marian": lambda: hf.MarianTokenizer(spm, spm, str(folder / "vocab.json")),
-        "m2m": lambda: hf.M2M100Tokenizer(str(folder / "vocab.json"), spm),
-        "mbart": lambda: hf.MBartTokenizer.from_pretrained(folder),
-        "mbart50": lambda: hf.MBart50Tokenizer.from_pretrained(folder),
-        "nllb": lambda: hf.NllbTokenizer.from_pretrained(folder, extra_special_tokens=["deu_Latn", "eng_Latn"]),
-    }[family]()
-    tokenizer.save_pretrained(folder)
-    sizes = {
-        f"{side}_{name}": n
-        for side in ("encoder", "decoder")
-        for name, n in (("layers", 2), ("attention_heads", 2), ("ffn_dim", 16))
-    }
-    kind = {"marian": hf.MarianConfig, "m2m": hf.M2M100Config, "nllb": hf.M2M100Config}.get(family, hf.MBartConfig)
-    config = kind(
-        vocab_size=len(tokenizer) if family == "marian" else 400,
-        d_model=16,
-        max_position_embeddings=64,
-        pad_token_id=1,
-        eos_token_id=2,
-        decoder_start_token_id=2,
-        **sizes,
-    )
-    torch.manual_seed(0)
-    hf.AutoModelForSeq2SeqLM.from_config(config).save_pretrained(folder)
-    return folder
-
-
-@pytest.mark.parametrize(
-    "family, codes, before, option",
-    [
-        ("marian", None, 0, None),
-        ("mbart", ("de_DE", "en_XX"), 0, "decoder_start_token_id"),
-        ("mbart50", ("de_DE", "en_XX"), 1, "forced_bos_token_id"),
-        ("m2m", ("de", "en"), 1, "forced_bos_token_id"),
-        ("nllb", ("deu_Latn", "eng_Latn"), 1, "forced_bos_token_id"),
-    ],
-)
-def test_other_families(tmp_path, family, codes, before, option):
-    folder, settings = tiny_model(tmp_path / family, family), {}
-    if family == "nllb":
-        with pytest.raises(InputError, match="language_codes.de"):
-            HuggingFaceFolder(folder).open("de-en")
-        settings = {"language_codes": dict(zip(("de", "en"), codes, strict=True))}
-    model, theirs = (
-        HuggingFaceFolder(folder, **settings).open("de-en"),
-        hf.AutoModelForSeq2SeqLM.from_pretrained(folder),
-    )
-    tokenizer = hf.AutoTokenizer.from_pretrained(folder, **({"src_lang": codes[0]} if codes else {}))
-    assert_states_match_transformers(folder, model, tmp_path, theirs.get_encoder(), tokenizer, before=before)
-    languages = dict(zip(("src_lang", "tgt_lang"), codes, strict=True)) if codes else {}
-    assert_scores_match_transformers(folder, model, **languages)
-    target = {option: tokenizer.convert_tokens_to_ids("__en__" if family == "m2m" else codes[1])} if codes else {}
-    assert model._target_language() == target and tokenizer.unk_token_id not in target.values()
-    inputs = tokenizer(TEXT[1], return_tensors="pt")
-    out = theirs.generate(**inputs, **target, num_beams=1, max_length=3 * inputs["input_ids"].shape[1] + 20)
-    assert model.translate(TEXT[1:], 1) == [" ".join(tokenizer.decode(out[0], skip_special_tokens=True).split())]
 
 
 @pytest.mark.slow
@@ -225,5 +197,6 @@ def test_analysis_alone_trains_nothing(tmp_path, trained):
     assert project.table("overlap.tsv").query("system != other_system and view == 'other'")["overlap"].item() < 0.9
     assert set(metrics["metric"]) == {"same_token", "same_sentence", "concentration", "embedding"}
     assert metrics["seed"].isna().all()
-    assert "there is no wordnet" in (project.out / "report.html").read_text()
+    page = (project.out / "report.html").read_text()
+    assert "there is no wordnet" in page and re.search("commit [0-9a-f]{40}, checksum [0-9a-f]{64}", page)
     assert not {"train", "learn_bpe"} & set(Project(tmp_path, {"extends": "pretrained"}).planned())

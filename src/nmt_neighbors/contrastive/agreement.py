@@ -10,7 +10,7 @@ import spacy
 from spacy.tokens import Doc
 
 from nmt_neighbors.contrastive.suite import AGREEMENT, Entry
-from nmt_neighbors.corpus.tokenize import detokenize
+from nmt_neighbors.corpus.moses import detokenize
 
 MAX_SENTENCES = 20_000
 _MAX_WORDS = 250

@@ -8,8 +8,10 @@ from pathlib import Path
 from nmt_neighbors.contrastive.suite import Entry, read, targets
 from nmt_neighbors.files import atomic
 from nmt_neighbors.files.text import clean
-from nmt_neighbors.models.abilities import Encoder, Ids, Scorer
+from nmt_neighbors.models import guard
+from nmt_neighbors.models.abilities import Encoder, Scorer
 from nmt_neighbors.models.batches import batches
+from nmt_neighbors.models.reading import Ids
 
 _LOG = logging.getLogger(__name__)
 
@@ -44,9 +46,13 @@ def score(model: Scorer, entries: list[Entry], normalize: bool, batch_pieces: in
     ]
 
 
-def write_scores(model: Encoder, suite: Path, normalize: bool, target: Path) -> None:
+def write_scores(model: Encoder, suite: Path, normalize: bool, target: Path, allow_bad_input: bool = False) -> None:
     """`suite` is its folder. The file is empty if the suite is, or if the model has no decoder."""
     scores = []
     if isinstance(model, Scorer) and (suite / "suite.json").exists():
-        scores = score(model, read(suite / "suite.json"), normalize)
+        entries = read(suite / "suite.json")
+        for side, reader in {"source": model.reader, "reference": model.target_reader}.items():
+            lines = [clean(entry[side]) for entry in entries]
+            guard.check_lines(reader, lines, f"the {side}s of the suite {suite.name}", allow_bad_input)
+        scores = score(model, entries, normalize)
     atomic.write_text(target, "".join(f"{value!r}\n" for value in scores))

@@ -1,47 +1,59 @@
-"""What a model can do. Every model is an `Encoder`; ask `isinstance` for the other two."""
+"""What a model can do. Every model is an `Encoder`; ask `isinstance` for the others."""
 
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
-Ids = tuple[int, ...]
+from nmt_neighbors.models.reading import Ids, Reading, Sentence
+
+
+class Reader(Protocol):
+    """It turns the text of one language into what a model is fed."""
+
+    likely_cause: str  # of many unknown pieces
+
+    def sentence_of(self, line: str) -> Sentence:
+        """A cleaned line of plain text that has no words of ours yet."""
+
+    def read(self, sentence: Sentence) -> Reading | None:
+        """None if the sentence is too long for the model."""
 
 
 class Encoder(Protocol):
-    """It gives the states that are analysed."""
+    """It gives the states that are analysed. A translator's decoder and a language model are analysed as one too."""
 
+    reader: Reader
     depth: int  # the top layer; layer 0 is what the first layer is given
-    max_pieces: int
     notes: list[str]  # what readers of its numbers must know
-
-    def split(self, word: str) -> list[str]:
-        """The word's pieces: at least one."""
-
-    def knows(self, piece: str) -> bool: ...
 
     def parts(self, layer: int) -> dict[str, list[int]]:
         """Column ranges of a layer's states that can be searched on their own."""
 
-    def encode(self, sentences: list[list[str]], layers: list[int]) -> list[list[np.ndarray]]:
-        """For each layer and sentence, [pieces, dimensions]: no row for padding, prefixes or special symbols."""
+    def encode(self, readings: list[Reading], layers: list[int]) -> list[list[np.ndarray]]:
+        """For each layer and sentence, [tokens, dimensions]."""
 
     def embeddings(self, occurring: set[str]) -> tuple[list[str], np.ndarray]:
-        """Source types and their embeddings, without special symbols."""
+        """Types and their input embeddings, without special symbols."""
 
 
 @runtime_checkable
 class Translator(Protocol):
-    """It gets a BLEU score."""
+    """It gets a BLEU score, and its decoder can be analysed."""
 
     lowercase: bool  # whether it writes only lower case
 
     def translate(self, lines: list[str], beam: int) -> list[str | None]:
         """Plain text to plain text; None for a line that is too long for the model."""
 
+    def decoder(self) -> Encoder:
+        """Its sentences are translations, each with its `source`."""
+
 
 @runtime_checkable
 class Scorer(Protocol):
     """It gives the probability of a translation, for the contrastive suites."""
+
+    target_reader: Reader
 
     def source_ids(self, line: str) -> Ids:
         """Plain text as the encoder is fed it for translating; empty if it is too long."""
@@ -54,3 +66,13 @@ class Scorer(Protocol):
 
     def losses(self, encoded: Any, owners: list[int], targets: list[Ids]) -> list[float]:
         """Each target's negative log probability in nats, given the source at its place in `owners`."""
+
+
+def rows_of(states: list[Any], readings: list[Reading], layers: list[int]) -> list[list[np.ndarray]]:
+    """What `Encoder.encode` returns, from each layer's tensor [sentences, time, dimensions], padded on the right."""
+    places = [[token.place for token in reading.tokens] for reading in readings]
+    encoded = []
+    for layer in layers:
+        padded = states[layer].float().cpu().numpy()
+        encoded.append([sentence[own] for sentence, own in zip(padded, places, strict=True)])
+    return encoded

@@ -7,12 +7,18 @@ from sacrebleu.metrics import BLEU, CHRF
 
 from nmt_neighbors.files import atomic
 from nmt_neighbors.files.text import read_lines
+from nmt_neighbors.languages import lower, short_code
+from nmt_neighbors.models import guard
 from nmt_neighbors.models.abilities import Encoder, Translator
 
 
 def score(hypotheses: list[str], references: list[str], language: str, lowercase: bool) -> dict[str, Any]:
     """A model that writes only lower case is compared in lower case; the signature says so."""
-    tokenizer = {"zh": "zh", "ja": "char", "ko": "char"}.get(language, "13a")  # the last two would need MeCab
+    tokenizer = {"zh": "zh", "ja": "char", "ko": "char"}.get(
+        short_code(language), "13a"
+    )  # the last two would need MeCab
+    if lowercase:  # sacrebleu's own way is wrong for Turkish
+        hypotheses, references = ([lower(line, language) for line in side] for side in (hypotheses, references))
     bleu = BLEU(lowercase=lowercase, tokenize=tokenizer)
     return {
         "bleu": bleu.corpus_score(hypotheses, [references]).score,
@@ -22,7 +28,7 @@ def score(hypotheses: list[str], references: list[str], language: str, lowercase
 
 
 def translate_and_score(
-    model: Encoder, source: Path, reference: Path, language: str, beam: int, target: Path
+    model: Encoder, source: Path, reference: Path, language: str, beam: int, target: Path, allow_bad_input: bool = False
 ) -> dict[str, Any]:
     """`language` is the reference's. A model without a decoder gets an empty file and no scores.
 
@@ -31,8 +37,10 @@ def translate_and_score(
     if not isinstance(model, Translator):
         atomic.write_text(target, "")
         return {}
-    translations = model.translate(list(read_lines(source)), beam)
+    lines = list(read_lines(source))
+    notes = guard.check_lines(model.reader, lines, source.name, allow_bad_input)
+    translations = model.translate(lines, beam)
     hypotheses = [line or "" for line in translations]
     atomic.write_text(target, "".join(f"{line}\n" for line in hypotheses))
     scores = score(hypotheses, list(read_lines(reference)), language, model.lowercase)
-    return scores | {"too_long": translations.count(None)}
+    return scores | {"too_long": translations.count(None), "notes": notes}

@@ -1,15 +1,31 @@
-"""The states of every layer of a fairseq encoder, which each family hides in its own way."""
+"""The states of every layer of a fairseq encoder or decoder, which each family hides in its own way."""
 
+import contextlib
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from nmt_neighbors.toolkit.plugin import TwoStackEncoder
 
 # isort: split
 import torch
-from fairseq.models.fconv import FConvEncoder
-from fairseq.models.lstm import LSTMEncoder
+from fairseq.models.fconv import FConvDecoder, FConvEncoder
+from fairseq.models.lstm import LSTMDecoder, LSTMEncoder
 from torch import Tensor
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
+
+
+@contextlib.contextmanager
+def _calls_of(modules: Iterable[Any]) -> Iterator[list[list[tuple[Tensor, Any]]]]:
+    """For each module, the first input and the output of every call to it."""
+    calls: dict[Any, list[tuple[Tensor, Any]]] = {module: [] for module in modules}
+
+    def record(module: Any, inputs: tuple[Tensor, ...], output: Any) -> None:
+        calls[module].append((inputs[0], output))
+
+    with contextlib.ExitStack() as hooks:
+        for module in calls:
+            hooks.callback(module.register_forward_hook(record).remove)
+        yield list(calls.values())
 
 
 def _stock_lstm_layers(encoder: Any, tokens: Tensor, lengths: Tensor) -> list[Tensor]:
@@ -28,21 +44,15 @@ def _stock_lstm_layers(encoder: Any, tokens: Tensor, lengths: Tensor) -> list[Te
 def _convolution_layers(encoder: Any, tokens: Tensor, lengths: Tensor) -> list[Tensor]:
     """A layer's output is the next convolution's input; the top is the encoder's output (the attention's keys)."""
     states = [encoder.embed_tokens(tokens) + encoder.embed_positions(tokens)]
-
-    def record(convolution: Any, inputs: tuple[Tensor]) -> None:
-        padded_by = (inputs[0].size(0) - tokens.size(1)) // 2  # kernels of even width
-        states.append(inputs[0][padded_by : padded_by + tokens.size(1)].transpose(0, 1))
-
-    hooks = [convolution.register_forward_pre_hook(record) for convolution in encoder.convolutions[1:]]
-    try:
+    with _calls_of(encoder.convolutions[1:]) as convolutions:
         top = encoder(tokens, lengths)["encoder_out"][0]
-    finally:
-        for hook in hooks:
-            hook.remove()
+    for ((given, _),) in convolutions:
+        padded_by = (given.size(0) - tokens.size(1)) // 2  # kernels of even width
+        states.append(given[padded_by : padded_by + tokens.size(1)].transpose(0, 1))
     return [*states, top]
 
 
-def layers_of(encoder: Any, tokens: Tensor, lengths: Tensor) -> list[Tensor]:
+def of_encoder(encoder: Any, tokens: Tensor, lengths: Tensor) -> list[Tensor]:
     """Every layer as [batch, time, dimensions], for right-padded tokens."""
     if isinstance(encoder, TwoStackEncoder):
         return encoder.run_layers(tokens)[0]
@@ -52,3 +62,21 @@ def layers_of(encoder: Any, tokens: Tensor, lengths: Tensor) -> list[Tensor]:
         return _convolution_layers(encoder, tokens, lengths)
     out = encoder(tokens, lengths, return_all_hiddens=True)
     return [state.transpose(0, 1) for state in [*out["encoder_states"][:-1], out["encoder_out"][0]]]
+
+
+def of_decoder(decoder: Any, tokens: Tensor, encoded: Any) -> list[Tensor]:
+    """Likewise. The top layer is what the output layer is given, so in an LSTM it has passed the attention."""
+    if isinstance(decoder, LSTMDecoder):
+        with _calls_of(decoder.layers[:-1]) as cells:  # a cell is called once for each step
+            top, _ = decoder.extract_features(tokens, encoded)
+        lower = [torch.stack([hidden for _, (hidden, _) in steps], dim=1) for steps in cells]
+        return [decoder.embed_tokens(tokens), *lower, top]
+    if isinstance(decoder, FConvDecoder):
+        output_layer = [] if decoder.fc3 is None else [decoder.fc3]  # an adaptive softmax comes after the decoder
+        with _calls_of([decoder.fc1, *decoder.convolutions[1:], *output_layer]) as calls:
+            out, _ = decoder(tokens, encoded)
+        embedded, *given = (first_input for ((first_input, _),) in calls)
+        top = given.pop() if output_layer else out
+        return [embedded, *(state.transpose(0, 1) for state in given), top]
+    top, more = decoder.extract_features(tokens, encoded)
+    return [*(state.transpose(0, 1) for state in more["inner_states"][:-1]), top]

@@ -15,27 +15,28 @@ from fairseq.models.lstm import LSTMEncoder
 from torch import Tensor
 
 from nmt_neighbors import precision
-from nmt_neighbors.corpus import subwords
-from nmt_neighbors.corpus.tokenize import detokenize, tokenize
 from nmt_neighbors.errors import InputError
-from nmt_neighbors.files.text import MOSES_ESCAPES, clean
-from nmt_neighbors.identity import languages_of
-from nmt_neighbors.models.abilities import Ids
+from nmt_neighbors.identity import languages_of, source_of
+from nmt_neighbors.models import fairseq_layers
+from nmt_neighbors.models.abilities import Reader, rows_of
 from nmt_neighbors.models.batches import batches
-from nmt_neighbors.models.fairseq_layers import layers_of
+from nmt_neighbors.models.decoder import Decoder
+from nmt_neighbors.models.fairseq_text import Habits, MosesReader, SentencePieceReader
+from nmt_neighbors.models.reading import Ids, Reading
 from nmt_neighbors.models.sources import FairseqFiles
 
-_ESCAPE = str.maketrans(MOSES_ESCAPES)
 _MAX_POSITIONS = 1024
 _TRANSLATED_AT_ONCE = 1000  # source pieces
 
 
+def _ordinary(dictionary: Any) -> list[str]:
+    return dictionary.symbols[dictionary.nspecial :]
+
+
 def _check_pieces(symbols: list[str], files: FairseqFiles) -> None:
     """A model that is fed other pieces than it was trained on would give numbers, and wrong ones."""
-    if sum(symbol.startswith("▁") for symbol in symbols) > len(symbols) / 10:
-        raise InputError(
-            f"{files.source_dict} holds SentencePiece pieces; only BPE codes are supported. Dump a bundle instead"
-        )
+    if not files.sentencepiece_model and sum(symbol.startswith("▁") for symbol in symbols) > len(symbols) / 10:
+        raise InputError(f"{files.source_dict} holds SentencePiece pieces: give the model's `sentencepiece_model`")
     if not files.bpe_codes and any(symbol.endswith("@@") for symbol in symbols):
         raise InputError(f"{files.source_dict} holds BPE pieces: give the model's `bpe_codes`")
 
@@ -47,19 +48,12 @@ class FairseqEncoder:
         )
         self._model.to(device)
         precision.choose()
-        self._device = device
-        self._trained_here = trained_here
-        self._languages = languages_of(direction)
-        self._source = self._task.source_dictionary
-        _check_pieces(self._source.symbols, files)
-        self._escapes = files.moses_escapes
-        if self._escapes is None:
-            self._escapes = any(mark in self._source for mark in ("&quot;", "&apos;s", "&apos;"))
-        self._segmenter = subwords.Segmenter(files.bpe_codes, files.lowercase)
+        self._files, self._device, self._trained_here = files, device, trained_here
+        _check_pieces(self._task.source_dictionary.symbols, files)
+        self._source = self._reader(source_of(direction), is_target=False)
 
-        self.lowercase = files.lowercase
-        self.max_pieces = min(self._model.encoder.max_positions(), _MAX_POSITIONS) - 1  # one is the end symbol
-        self.depth = len(self._run([["a"]])) - 1
+        self.reader: Reader = self._source
+        self.depth = len(self._run([(self._task.source_dictionary.eos(),)])) - 1
         self.notes = []
         if isinstance(self._model.encoder, LSTMEncoder) and self._model.encoder.bidirectional:
             self.notes.append(
@@ -67,11 +61,18 @@ class FairseqEncoder:
                 "directions of the layer below, so the halves of a state are not a forward and a backward reading."
             )
 
-    def split(self, word: str) -> list[str]:
-        return self._segmenter.split(word.translate(_ESCAPE) if self._escapes else word)
-
-    def knows(self, piece: str) -> bool:
-        return piece in self._source
+    def _reader(self, language: str, is_target: bool) -> MosesReader | SentencePieceReader:
+        files, dictionaries = self._files, [self._task.source_dictionary, self._task.target_dictionary]
+        own, other = dictionaries[::-1] if is_target else dictionaries
+        side = self._model.decoder if is_target else self._model.encoder
+        max_pieces = min(side.max_positions(), _MAX_POSITIONS) - 1  # one is the end symbol
+        habits = Habits(lowercase=bool(files.lowercase))
+        if not self._trained_here:
+            habits = Habits.shown_by(_ordinary(own), _ordinary(other), files.lowercase, files.moses_escapes)
+        if files.sentencepiece_model:
+            model = (is_target and files.target_sentencepiece_model) or files.sentencepiece_model
+            return SentencePieceReader(own, language, habits, max_pieces, model)
+        return MosesReader(own, language, habits, max_pieces, files.bpe_codes, self._trained_here)
 
     def parts(self, layer: int) -> dict[str, list[int]]:
         if layer == 0 or not isinstance(self._model.encoder, TwoStackEncoder):
@@ -79,76 +80,61 @@ class FairseqEncoder:
         size = self._model.encoder.output_units
         return {"forward": [0, size // 2], "backward": [size // 2, size]}
 
-    def _pad(self, sentences: list[list[str]], left: bool) -> tuple[Tensor, Tensor]:
+    def _pad(self, rows: list[Ids], left: bool) -> tuple[Tensor, Tensor]:
         """The ids [sentences, time], and the lengths."""
-        rows = [torch.tensor([*map(self._source.index, pieces), self._source.eos()]) for pieces in sentences]
-        tokens = collate_tokens(rows, self._source.pad(), left_pad=left)
+        tokens = collate_tokens(list(map(torch.tensor, rows)), self._task.source_dictionary.pad(), left_pad=left)
         return tokens.to(self._device), torch.tensor(list(map(len, rows)), device=self._device)
 
     @torch.no_grad()
-    def _run(self, sentences: list[list[str]]) -> list[Tensor]:
-        return layers_of(self._model.encoder, *self._pad(sentences, left=False))
+    def _run(self, rows: list[Ids]) -> list[Tensor]:
+        return fairseq_layers.of_encoder(self._model.encoder, *self._pad(rows, left=False))
 
-    def encode(self, sentences: list[list[str]], layers: list[int]) -> list[list[np.ndarray]]:
-        states = self._run(sentences)
-        encoded = []
-        for layer in layers:
-            padded = states[layer].float().cpu().numpy()  # [sentences, time, dimensions]
-            encoded.append([row[: len(pieces)] for row, pieces in zip(padded, sentences, strict=True)])
-        return encoded
+    def encode(self, readings: list[Reading], layers: list[int]) -> list[list[np.ndarray]]:
+        return rows_of(self._run([reading.ids for reading in readings]), readings, layers)
+
+    def _embeddings(self, side: Any, occurring: set[str]) -> tuple[list[str], np.ndarray]:
+        """Our own dictionaries hold the pieces of one language. Another may be shared between the two."""
+        symbols = side.dictionary.symbols
+        ordinary = range(side.dictionary.nspecial, len(symbols))
+        rows = [row for row in ordinary if self._trained_here or symbols[row] in occurring]
+        return [symbols[row] for row in rows], side.embed_tokens.weight.detach().cpu().numpy()[rows]
 
     def embeddings(self, occurring: set[str]) -> tuple[list[str], np.ndarray]:
-        """Our own dictionaries hold only source pieces. Another may be shared with the target language."""
-        symbols = self._source.symbols
-        ordinary = range(self._source.nspecial, len(symbols))
-        rows = [row for row in ordinary if self._trained_here or symbols[row] in occurring]
-        weights = self._model.encoder.embed_tokens.weight.detach().cpu().numpy()
-        return [symbols[row] for row in rows], weights[rows]
+        return self._embeddings(self._model.encoder, occurring)
 
 
 class FairseqTranslator(FairseqEncoder):
     """With a target language, the model is a `Translator` and a `Scorer` too."""
 
-    def _pieces(self, line: str, language: str) -> list[str]:
-        return [piece for word in tokenize(line, language) for piece in self.split(word)]
-
-    def _text(self, tokens: Tensor) -> str:
-        _, target_language = self._languages
-        dictionary = self._task.target_dictionary
-        words = subwords.join([dictionary[token] for token in tokens.tolist() if token != dictionary.eos()])
-        return detokenize(list(map(clean, words)) if self._escapes else words, target_language)
+    def __init__(self, files: FairseqFiles, direction: str, device: str, trained_here: bool) -> None:
+        super().__init__(files, direction, device, trained_here)
+        _, target_language = languages_of(direction)
+        self._target = self._reader(target_language, is_target=True)
+        self.target_reader: Reader = self._target
+        self.lowercase = self._target.lowercase
 
     @torch.no_grad()
     def translate(self, lines: list[str], beam: int) -> list[str | None]:
-        source_language, _ = self._languages
-        sentences = [self._pieces(line, source_language) for line in lines]
-        translations: list[str | None] = [None if pieces else "" for pieces in sentences]
+        dictionary, rows = self._task.target_dictionary, list(map(self.source_ids, lines))
+        translations: list[str | None] = ["" if row else None for row in rows]
         generator = self._task.build_generator([self._model], argparse.Namespace(beam=beam, max_len_a=2, max_len_b=10))
-        lengths = [len(pieces) if len(pieces) <= self.max_pieces else 0 for pieces in sentences]
-        for batch in batches(lengths, _TRANSLATED_AT_ONCE):
-            tokens, sizes = self._pad([sentences[index] for index in batch], left=True)
+        for batch in batches([len(row[:-1]) for row in rows], _TRANSLATED_AT_ONCE):
+            tokens, sizes = self._pad([rows[index] for index in batch], left=True)
             beams = generator.generate([self._model], {"net_input": {"src_tokens": tokens, "src_lengths": sizes}})
             for index, (best, *_) in zip(batch, beams, strict=True):
-                translations[index] = self._text(best["tokens"])
+                pieces = [dictionary[token] for token in best["tokens"].tolist() if token != dictionary.eos()]
+                translations[index] = self._target.line_of(pieces)
         return translations
 
-    def _ids(self, line: str, language: str, dictionary: Any, limit: int) -> Ids:
-        pieces = self._pieces(line, language)
-        return (*map(dictionary.index, pieces), dictionary.eos()) if len(pieces) <= limit else ()
-
     def source_ids(self, line: str) -> Ids:
-        source_language, _ = self._languages
-        return self._ids(line, source_language, self._source, self.max_pieces)
+        return self._source.ids(line)
 
     def target_ids(self, line: str) -> Ids:
-        _, target_language = self._languages
-        limit = min(self._model.decoder.max_positions(), _MAX_POSITIONS) - 1
-        return self._ids(line, target_language, self._task.target_dictionary, limit)
+        return self._target.ids(line)
 
     @torch.no_grad()
     def read_sources(self, sources: list[Ids]) -> Any:
-        tokens = collate_tokens(list(map(torch.tensor, sources)), self._source.pad(), left_pad=True)
-        return self._model.encoder(tokens.to(self._device), torch.tensor(list(map(len, sources)), device=self._device))
+        return self._model.encoder(*self._pad(sources, left=True))
 
     @torch.no_grad()
     def losses(self, encoded: Any, owners: list[int], targets: list[Ids]) -> list[float]:
@@ -162,3 +148,14 @@ class FairseqTranslator(FairseqEncoder):
         logs = self._model.get_normalized_probs(self._model.decoder(fed, encoder_out=chosen), log_probs=True)
         picked = logs.gather(2, wanted[:, :, None])[:, :, 0].double()
         return (-picked.masked_fill(wanted == dictionary.pad(), 0).sum(1)).tolist()
+
+    @torch.no_grad()
+    def decoder_layers(self, sources: list[Ids], fed: list[Ids]) -> list[Tensor]:
+        tokens, _ = self._pad(fed, left=False)
+        return fairseq_layers.of_decoder(self._model.decoder, tokens, self.read_sources(sources))
+
+    def decoder_embeddings(self, occurring: set[str]) -> tuple[list[str], np.ndarray]:
+        return self._embeddings(self._model.decoder, occurring)
+
+    def decoder(self) -> Decoder:
+        return Decoder(self, start=self._task.target_dictionary.eos())

@@ -8,6 +8,7 @@ import numpy as np
 from nmt_neighbors.bundle.dump import dump
 from nmt_neighbors.bundle.folder import read_bundle
 from nmt_neighbors.contrastive import scoring
+from nmt_neighbors.models.reading import Sentence
 from nmt_neighbors.models.sources import HuggingFaceFolder, TrainedFolder
 from nmt_neighbors.selftest import grammar
 from nmt_neighbors.selftest.bench import Bench, require, require_close
@@ -50,14 +51,13 @@ def _models(bench: Bench, kind: str) -> tuple[Any, Any]:
 
 def check_states(bench: Bench, kind: str) -> str:
     model, reference = _models(bench, kind)
-    sentences = [grammar.words(english) for english, _ in grammar.trees(40, seed=1)]
-    text, target = bench.folder / "text.en", bench.folder / f"{kind}-bundles"
-    text.write_text("".join(" ".join(words) + "\n" for words in sentences), encoding="utf-8")
+    text = [Sentence.of_words(grammar.words(english)) for english, _ in grammar.trees(40, seed=1)]
+    target = bench.folder / f"{kind}-bundles"
     dump(model, text, ["all"], {}, target)
-    pieces = [[piece for word in words for piece in reference.split(word)] for words in sentences]
+    readings = list(map(reference.reader.read, text))
     errors = []
     for layer in range(reference.depth + 1):
-        expected = np.concatenate([reference.encode([sentence], [layer])[0][0] for sentence in pieces])
+        expected = np.concatenate([reference.encode([reading], [layer])[0][0] for reading in readings])
         states = read_bundle(target / f"layer-{layer}").states
         errors.append(require_close(f"layer {layer}", states, expected, _TOLERANCE))
     return f"{len(errors)} layers within {max(errors):.0e}"
