@@ -15,6 +15,8 @@ properties:
       train: {type: array, items: {$ref: "#/$defs/source"}, default: []}
       valid: {$ref: "#/$defs/set"}
       heldout: {$ref: "#/$defs/set"}
+      max_heldout: {type: integer, minimum: 1}
+      labels: {type: array, uniqueItems: true, items: {type: string, pattern: '^[^\s|"]+$', description: a name such as deprel}}
       test:
         type: object
         propertyNames: {$ref: "#/$defs/name"}
@@ -105,6 +107,8 @@ properties:
     default: {}
     properties:
       dtype: {type: string, enum: [float32, float16], default: float32}
+      unit: {type: string, enum: [token, word], default: token}
+      pool: {type: string, enum: [mean, first, last], default: mean}
   downloads:
     type: object
     additionalProperties: false
@@ -226,6 +230,13 @@ $defs:
         properties:
           of: {$ref: "#/$defs/name"}
           update: {type: integer, minimum: 0, default: 0}
+      decoder:
+        type: object
+        additionalProperties: false
+        required: [of]
+        properties:
+          of: {$ref: "#/$defs/name"}
+      allow_bad_input: {type: boolean}
       bundle: {type: array, minItems: 1, items: {$ref: "#/$defs/path"}}
       huggingface:
         type: object
@@ -235,6 +246,7 @@ $defs:
           model: {$ref: "#/$defs/path"}
           revision: {type: string}
           prefix: {type: string, default: ""}
+          dtype: {type: string, enum: [float32, bfloat16]}    # float32 if it is not set
           language_codes: {type: object, additionalProperties: {type: string}, default: {}}
       fairseq:
         type: object
@@ -245,5 +257,7 @@ $defs:
           source_dict: {$ref: "#/$defs/path"}
           target_dict: {$ref: "#/$defs/path"}
           bpe_codes: {$ref: "#/$defs/path"}
-          lowercase: {type: boolean, default: false}
+          sentencepiece_model: {$ref: "#/$defs/path"}
+          target_sentencepiece_model: {$ref: "#/$defs/path"}
+          lowercase: {type: boolean}        # if it is not set the dictionaries show it, and likewise the next
           moses_escapes: {type: boolean}

@@ -1,4 +1,4 @@
-from nmt_neighbors.workflow.jobs.analyze import Bring, Measure, Overlap, Search, Survey, WriteIndex
+from nmt_neighbors.workflow.jobs.analyze import Bring, Measure, Overlap, Pool, Search, Survey, WriteIndex
 
 
 rule bring:
@@ -23,10 +23,29 @@ rule bring:
         "{params.launch} workflow/scripts/bring.py {log:q}"
 
 
+rule pool:
+    """One state for each word, from those of its pieces."""
+    input:
+        bundles=f"{OUT}/bundles/{RUN}",
+    output:
+        words=directory(f"{OUT}/words/{RUN}"),
+    log:
+        f"{OUT}/logs/pool/{RUN_IN_NAME}.log",
+    conda:
+        plan.environment
+    threads: plan.threads(Pool)
+    resources:
+        **plan.resources(Pool),
+    params:
+        launch=plan.launch(Pool),
+    shell:
+        "{params.launch} workflow/scripts/pool.py {log:q}"
+
+
 rule survey:
     """Validate a model's bundles and find their repeated states, once for all the shards of its search."""
     input:
-        bundles=f"{OUT}/bundles/{RUN}",
+        bundles=inputs.searched_bundles,
     output:
         surveys=directory(f"{OUT}/surveys/{RUN}"),
     log:
@@ -45,7 +64,7 @@ rule survey:
 rule search:
     """Neighbour lists for one shard of the queries, in every layer, part and view."""
     input:
-        bundles=f"{OUT}/bundles/{RUN}",
+        bundles=inputs.searched_bundles,
         surveys=f"{OUT}/surveys/{RUN}" if experiment.config["neighbors"]["shards"] > 1 else [],
     output:
         lists=directory(f"{OUT}/neighbors/{RUN}/{{space}}/shard-{{shard}}"),

@@ -1,6 +1,6 @@
 # These rules go before training, so that a faulty parser or lexicon shows on the first day.
 
-from nmt_neighbors.workflow.jobs.annotate import Annotate, GatherText, Relations
+from nmt_neighbors.workflow.jobs.annotate import Annotate, GatherText, Gold, Relations
 
 
 rule gather_text:
@@ -42,11 +42,32 @@ rule annotate:
         "{params.launch} workflow/scripts/annotate.py {log:q}"
 
 
+rule gold:
+    """The lemmas, tags and labels that come with a held-out text in CoNLL-U, or with SemCor."""
+    input:
+        downloads=plan.downloads(Gold),
+    output:
+        table=f"{OUT}/annotations/{{language}}/gold.parquet",
+    log:
+        f"{OUT}/logs/gold/{{language}}.log",
+    priority: 20
+    conda:
+        plan.environment
+    threads: plan.threads(Gold)
+    resources:
+        **plan.resources(Gold),
+    params:
+        launch=plan.launch(Gold),
+    shell:
+        "{params.launch} workflow/scripts/gold.py {log:q}"
+
+
 rule relations:
     """Look up the analysed text's words and lemmas in the language's wordnet."""
     input:
         text=inputs.analysed_text,
         annotations=inputs.annotations,
+        gold=inputs.gold,
         brought=inputs.brought_bundles,
         downloads=plan.downloads(Relations),
     output:

@@ -40,6 +40,7 @@ if "heldout" in experiment.corpus.given:
             downloads=plan.downloads(PrepareSet),
         output:
             text=inputs.text("heldout"),
+            plain=inputs.plain_text("heldout"),
             counts=f"{OUT}/corpus/counts/heldout.tsv",
         log:
             f"{OUT}/logs/prepare_heldout.log",

@@ -4,9 +4,9 @@ from nmt_neighbors.workflow.jobs.encode import Encode, Translate
 rule encode:
     """Dump a model's states on the held-out text: one bundle for each layer."""
     input:
+        unpack(inputs.fed_text),
         model=inputs.trained_model,
         downloads=plan.downloads(Encode),
-        text=inputs.analysed_text,
     output:
         bundles=directory(f"{OUT}/bundles/{RUN}"),
     log:

@@ -96,3 +96,26 @@ def per_query(states, tokens, embeddings, vocab, trees, related, k, band, view):
             for name, mean in text.means(query, neighbors(states, text.types, query, k, view)).items():
                 found[name][query] = mean
     return found
+
+
+def label_means(tokens, column, query, rows):
+    """Both metrics of a label for one query's list of rows, and the second one's chance level. `tokens` are dicts."""
+
+    def lemma(token):
+        return (token["lemma"] if isinstance(token.get("lemma"), str) else token["word"]).lower()
+
+    def place(token):
+        return token["sentence"], token["word_index"]
+
+    own = tokens[query]
+    labelled = [token for token in tokens if isinstance(token[column], str) and lemma(token) == lemma(own)]
+    neighbors = [tokens[row] for row in rows if isinstance(tokens[row][column], str)]
+    if not isinstance(own[column], str) or not neighbors:
+        return {}
+    means = {column: np.mean([token[column] == own[column] for token in neighbors])}
+    same_word = [token for token in neighbors if lemma(token) == lemma(own) and place(token) != place(own)]
+    if same_word and len({token[column] for token in labelled}) > 1:
+        elsewhere = {place(token): token[column] for token in labelled if place(token) != place(own)}
+        means[f"{column}_same_word"] = np.mean([token[column] == own[column] for token in same_word])
+        means["chance"] = np.mean([label == own[column] for label in elsewhere.values()])
+    return means

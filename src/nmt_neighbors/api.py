@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from nmt_neighbors.analysis import local
 from nmt_neighbors.analysis.results import Results
 from nmt_neighbors.bundle import in_memory
+from nmt_neighbors.bundle.words import pooling
 from nmt_neighbors.metrics.columns import plain
 from nmt_neighbors.search import lists
 from nmt_neighbors.search.settings import Settings
@@ -26,16 +27,25 @@ def neighbors(
     search: str = "exact",
     recall: float = 0.99,
     sample: int | None = None,
+    queries: ArrayLike | None = None,
+    query_tokens: Sequence[str] | ArrayLike | None = None,
 ) -> pd.DataFrame:
     """The neighbours of every query, as rows of `view query rank neighbor cosine`.
 
     `tokens` gives the type of each row of `states`: a list of strings or ids, or a frame with a `token` column.
     `search` is exact, approximate or faiss.
     After an approximate search, the frame's `attrs["recall"]` has each view's measured recall.
+
+    `queries` are states from outside the text, [queries, dimensions]. Then only they are searched, and `query` is a row
+    of theirs. The view `other` needs their types, as `query_tokens`.
     """
-    bundle = in_memory.of_types(states, tokens)
-    frames = lists.find(bundle, Settings(k, min_count, max_count, search, recall, sample))
-    by_view = {view: frame for (_, view), frame in frames.items()}
+    bundle, settings = in_memory.of_types(states, tokens), Settings(k, min_count, max_count, search, recall, sample)
+    if queries is None and query_tokens is None:
+        by_view = {view: frame for (_, view), frame in lists.find(bundle, settings).items()}
+    else:
+        by_view = lists.of_outside_queries(bundle, in_memory.of_queries(queries, query_tokens), settings)
+        if query_tokens is None:
+            del by_view["other"]
     joined = pd.concat(by_view, names=["view"]).reset_index("view").reset_index(drop=True)
     joined.attrs = {"recall": {view: frame.attrs["recall"] for view, frame in by_view.items() if frame.attrs}}
     return joined
@@ -60,20 +70,25 @@ def analyze(
     sample: int | None = None,
     name: str = "encoder",
     standardize: bool = False,
+    unit: Literal["token", "word"] = "token",
+    pool: Literal["mean", "first", "last"] = "mean",
 ) -> pd.DataFrame:
     """The rows of metrics.tsv. What was left out, and why, is logged and listed in the frame's `attrs["notes"]`.
     `attrs["geometry"]` has a dict for each part, space and view.
 
     The arguments mirror a bundle's files: `tokens` has the columns `sentence token word_index word` and optionally
-    `lemma upos`; `trees[i]` is the bracketed tree of sentence i, or None. Bad input raises `InputError`.
+    `lemma`, `upos` and any `label_<name>`; `trees[i]` is the bracketed tree of sentence i, or None. With the `unit`
+    word, the states of a word's pieces are pooled. Bad input raises `InputError`.
     """
     bundle = in_memory.whole(states, tokens, embeddings, vocab, trees, parts)
     settings = Settings(k, min_count, max_count, search, recall, sample)
-    options = local.Options(lang, str(lexicon) if lexicon else None, parser, settings, standardize)
+    options = local.Options(
+        lang, str(lexicon) if lexicon else None, parser, settings, standardize, pool=pooling(unit, pool)
+    )
     with tempfile.TemporaryDirectory(prefix="nmt-neighbors-") as folder:
         measured = local.analyze_in_memory(bundle, plain(name), options, Path(folder))
     (about,) = measured.runs
-    metrics = measured.metrics.drop(columns="deviations")
+    metrics = measured.published
     metrics.attrs = {"notes": about["notes"], "geometry": about["geometry"]}
     return metrics
 

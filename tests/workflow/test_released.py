@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import tarfile
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -16,6 +17,17 @@ from nmt_neighbors.cli import main
 
 VERSION_1 = "79cafac"
 CELL = ["system", "direction", "seed", "layer", "part", "space", "view", "metric", "pos", "group", "value"]
+# Prints the store's name for each of the demo's models, with the release's code or with today's.
+KEYS = """
+from pathlib import Path
+from nmt_neighbors.config.load import load
+from nmt_neighbors.train import store
+config = load([Path("experiment.yaml")])
+for system in (system for system in config["systems"].values() if "arch" in system):
+    for direction in system.get("directions") or config["directions"]:
+        training = store.Training(Path("results/demo/subwords/binary"), direction, 1, system)
+        print(store.digest.of_value(store.model_key(training)))
+"""
 
 
 @pytest.fixture(scope="module")
@@ -111,3 +123,31 @@ def test_an_old_out_folder_gives_its_metrics_alone(release, example, tmp_path):
     assert main(["analyze", *options]) == 0
     assert files < {path.relative_to(tmp_path) for path in tmp_path.rglob("*")}
     assert_same_means(before, nmt_neighbors.load(tmp_path).metrics)
+
+
+def test_the_demos_corpus_and_model_keys_are_those_of_the_release(release, tmp_path):
+    config = {"extends": "demo", "name": "demo"}
+    projects = [Project(tmp_path / name, config, root) for name, root in (("then", release), ("now", ROOT))]
+    for project in projects:
+        project.folder.mkdir()
+    for running in [project.start("--cores", "1", "--", "results/demo/subwords/binary") for project in projects]:
+        assert running.wait() == 0
+    keys = [subprocess.check_output([sys.executable, "-c", KEYS], cwd=p.folder, env=p.environment) for p in projects]
+    assert keys[0] == keys[1] and len(set(keys[0].split())) == 5
+    then, now = (project.out for project in projects)
+    for path in then.glob("corpus/**/*.??"):
+        assert path.read_bytes() == (now / path.relative_to(then)).read_bytes()
+
+
+def test_text_that_was_tokenised_wrongly_gives_a_new_model_and_the_run_says_why(release, tmp_path):
+    config = toy.config(tmp_path, size=100, systems=["lstm"], directions=["en-yo"])
+    files = config["corpus"]["train"][0]["files"]
+    files["yo"] = files.pop("de")
+    Path(files["yo"]).write_text(Path(files["yo"]).read_text().replace("Hund", "ọ̀rẹ́"))
+    config["corpus"] |= {"valid": 5, "heldout": 5, "test": {}}
+    old, new = Project(tmp_path, config, release), Project(tmp_path, config)
+    old.run("--", "models")
+    before = old.checkpoints()
+    assert "earlier releases split words at combining marks" in new.run("--", "models")
+    assert new.checkpoints().items() > before.items() and "ọ̀rẹ́" in (new.out / "corpus/train.yo").read_text()
+    assert "earlier releases" not in new.run("--dry-run")

@@ -122,7 +122,7 @@ def test_the_docs_show_this_table():
 def test_the_versions_of_the_costly_jobs():
     """Raising one makes every user repeat that job and all after it. Do so only if its result changes."""
     first = "download split_corpus prepare_set learn_bpe binarize train control encode translate suite score"
-    first += " gather_text annotate bring survey search"
+    first += " gather_text annotate bring pool survey search"
     expected = dict.fromkeys(first.split(), 1) | {"annotate": 2, "search": 2}
     assert {name: kind.version for name, kind in JOBS.items() if kind.version} == expected
 

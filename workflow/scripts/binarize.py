@@ -7,5 +7,4 @@ from nmt_neighbors.workflow.jobs.corpus import Binarize
 
 
 def run(job: Binarize, call: Call) -> None:
-    segmenter = Segmenter(call.input("codes"), job.lowercase)
-    binarize(call.folder / "corpus", job.languages, segmenter, call.output("data"))
+    binarize(call.folder / "corpus", job.languages, Segmenter(call.input("codes")), call.output("data"), job.lowercase)

@@ -10,4 +10,5 @@ from nmt_neighbors.workflow.jobs.annotate import Relations
 def run(job: Relations, call: Call) -> None:
     brought = (open_layers(folder).text for folder in call.inputs["brought"])
     lexicon = open_lexicon(job.wordnet, job.language)
-    relate(call.input("text"), call.inputs["annotations"], brought, lexicon, call.output("table"))
+    annotations = call.inputs["annotations"] + call.inputs["gold"]
+    relate(call.input("text"), job.language, annotations, brought, lexicon, call.output("table"))

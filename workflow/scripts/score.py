@@ -6,5 +6,6 @@ from nmt_neighbors.workflow.jobs.contrastive import Score
 
 
 def run(job: Score, call: Call) -> None:
-    model = job.open_model(call.inputs["model"], call.device)
-    write_scores(model, call.input("suite"), job.normalization == "length", call.output("scores"))
+    model = job.model(call.inputs["model"]).open(job.run.direction, call.device)
+    normalize = job.normalization == "length"
+    write_scores(model, call.input("suite"), normalize, call.output("scores"), bool(job.allow_bad_input))

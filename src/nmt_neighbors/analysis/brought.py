@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from nmt_neighbors.analysis.layout import Layer
-from nmt_neighbors.bundle.meta import STATES, TEXT_FILES, read_meta, token_table
+from nmt_neighbors.bundle.meta import STATES, TEXT_FILES, WORDS, lists_its_words, read_meta, token_table
 from nmt_neighbors.errors import InputError
-from nmt_neighbors.identity import Run
+from nmt_neighbors.identity import Run, languages_of
 from nmt_neighbors.metrics.columns import plain
 
 
@@ -21,11 +21,12 @@ class Brought:
     direction: str | None
     seed: int | None
     layer: Layer
+    language: str | None = None  # of the text, if it says; a decoder's is the direction's target
 
     @property
     def files(self) -> list[Path]:
         paths = (self.folder / name for name in (STATES, "meta.json", *TEXT_FILES))
-        return [path for path in paths if path.exists()]
+        return [path for path in paths if path.exists()] + [self.folder / WORDS] * lists_its_words(self.folder)
 
 
 def _number(meta: dict[str, Any], key: str) -> int | None:
@@ -47,6 +48,7 @@ def _describe(folder: Path) -> Brought:
         direction=direction if re.fullmatch("[a-z]{2,3}(-[a-z]{2,3})?", direction) else None,
         seed=_number(meta, "seed"),
         layer=_number(meta, "layer"),
+        language=meta["language"] if meta.get("language") in languages_of(direction) else None,
     )
 
 

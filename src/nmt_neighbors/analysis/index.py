@@ -19,6 +19,7 @@ class Role:
     arch: str | None = None
     control_of: str | None = None  # the system of which this is an earlier or untrained state
     untrained: bool = False
+    decoder_of: str | None = None
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,9 @@ class Index:
     runs: list[RunFiles]
     settings: Settings | None  # None only in version 1, whose lists say how they were searched
     roles: dict[str, Role] = field(default_factory=dict)  # by system
+    # By run's path: how its model is opened, for a typed sentence. Bundles that were brought have none.
+    models: dict[str, dict[str, Any]] = field(default_factory=dict)
+    tokenized: bool = False  # whether the user gave the text tokenised, and so will type a sentence in that way
 
     def write(self, folder: Path) -> None:
         runs = []
@@ -53,4 +57,6 @@ def read_index(folder: Path) -> Index:
         runs=[_run_files(**run) for run in stored["runs"]],
         settings=Settings(**stored["settings"]) if "settings" in stored else None,
         roles={system: Role(**role) for system, role in stored.get("roles", {}).items()},
+        models=stored.get("models", {}),
+        tokenized=stored.get("tokenized", False),
     )

@@ -11,12 +11,13 @@ import pandas as pd
 from nmt_neighbors.analysis.layout import Layer, layer_folder
 from nmt_neighbors.bundle.contents import Bundle
 from nmt_neighbors.bundle.folder import map_array, read_bundle, read_without_states
-from nmt_neighbors.bundle.meta import STATES, TEXT_FILES, read_meta
+from nmt_neighbors.bundle.meta import STATES, TEXT_FILES, WORDS, read_meta
 from nmt_neighbors.errors import InputError
 from nmt_neighbors.files.checksums import Checksums, FileState
 from nmt_neighbors.files.versions import BUNDLE_VERSION, read_json
 
 ELSEWHERE = "elsewhere.json"  # in a run's folder of bundles, if they are the user's own and lie somewhere else
+POOLED = "pooled.json"  # likewise, if they are bundles of words: what is known of those that they were pooled from
 
 
 class Layers(Protocol):
@@ -48,14 +49,15 @@ def _states_in(folder: Path) -> Bundle:
 
 
 class Encoded:
-    """Bundles that the rule `encode` wrote into the analysis."""
-
-    notes = None
+    """Bundles that the rule `encode` or `pool` wrote into the analysis."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self.checksums: dict[str, str] = {}
-        self.numbers: list[Layer] = [*sorted(int(path.name.removeprefix("layer-")) for path in folder.glob("layer-*"))]
+        origin = read_json(folder / POOLED, BUNDLE_VERSION) if (folder / POOLED).exists() else {}
+        self.notes: list[str] | None = origin.get("notes")
+        self.checksums: dict[str, str] = origin.get("checksums", {})
+        encoded = (int(path.name.removeprefix("layer-")) for path in folder.glob("layer-*"))
+        self.numbers: list[Layer] = origin.get("layers") or [*sorted(encoded)]
         if not self.numbers:
             raise InputError(f"{folder} is gone: run the workflow again, with that folder as its target")
 
@@ -108,7 +110,8 @@ class Elsewhere:
 
     @cached_property
     def text(self) -> Bundle:
-        return read_without_states(self._unchanged(self.numbers[-1], TEXT_FILES))
+        top = self.numbers[-1]
+        return read_without_states(self._unchanged(top, {*TEXT_FILES, *self._entries[top]["files"].keys() & {WORDS}}))
 
     def states(self, layer: Layer) -> Bundle:
         return _states_in(self._unchanged(layer, (STATES, "meta.json")))

@@ -1,6 +1,6 @@
 """Where an analysis keeps its files. Every path is relative to its folder; docs/outputs.md describes them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from nmt_neighbors.identity import Run
 
@@ -25,12 +25,20 @@ def annotations(language: str, shards: int) -> list[str]:
     return [f"annotations/{language}/shard-{shard}.parquet" for shard in range(shards)]
 
 
+def gold(language: str) -> str:
+    return f"annotations/{language}/gold.parquet"
+
+
 def relations(language: str) -> str:
     return f"relations/{language}.parquet"
 
 
 def bundles(run: Run) -> str:
     return f"bundles/{run.path}"
+
+
+def words(run: Run) -> str:
+    return f"words/{run.path}"
 
 
 def measured(run: Run) -> str:
@@ -42,21 +50,30 @@ class RunFiles:
     """The files from which one run is measured."""
 
     run: Run
-    bundles: str
+    bundles: str  # those that are searched, of tokens or of words
     neighbors: dict[str, list[str]]  # by space: a folder for each shard, with a folder for each layer in it
     annotations: list[str]  # a table for each shard; none without a parser
     relations: list[str]  # one table; none without a wordnet
+    gold: list[str] = field(default_factory=list)  # one table; none unless the text brings its own annotations
 
     @classmethod
     def of(
-        cls, run: Run, standardize: bool, search_shards: int, parse_shards: int = 0, has_wordnet: bool = False
+        cls,
+        run: Run,
+        in_words: bool,
+        standardize: bool,
+        search_shards: int,
+        parse_shards: int = 0,
+        has_wordnet: bool = False,
+        has_gold: bool = False,
     ) -> "RunFiles":
         neighbors = {
             space: [f"neighbors/{run.path}/{space}/shard-{shard}" for shard in range(search_shards)]
             for space in spaces(standardize)
         }
         wordnet = [relations(run.language)] if has_wordnet else []
-        return cls(run, bundles(run), neighbors, annotations(run.language, parse_shards), wordnet)
+        searched, parsed = words(run) if in_words else bundles(run), annotations(run.language, parse_shards)
+        return cls(run, searched, neighbors, parsed, wordnet, [gold(run.language)] if has_gold else [])
 
     @property
     def shards(self) -> list[str]:
@@ -64,4 +81,4 @@ class RunFiles:
 
     @property
     def paths(self) -> list[str]:
-        return [self.bundles, *self.shards, *self.annotations, *self.relations]
+        return [self.bundles, *self.shards, *self.annotations, *self.relations, *self.gold]

@@ -10,13 +10,13 @@ from nmt_neighbors.analysis.brought import Brought
 from nmt_neighbors.analysis.index import Index
 from nmt_neighbors.analysis.layers import InMemory, Layers, open_layers
 from nmt_neighbors.analysis.layout import RunFiles
-from nmt_neighbors.analysis.steps import annotate, bring, measure, overlap, search, text
+from nmt_neighbors.analysis.steps import annotate, bring, measure, overlap, pool, search, text
 from nmt_neighbors.analysis.stored import Measured, StoredRun, read_measured
 from nmt_neighbors.annotate.parsers import Parser
 from nmt_neighbors.bundle.contents import Bundle
 from nmt_neighbors.bundle.folder import read_without_states
-from nmt_neighbors.download.assets import Cache
-from nmt_neighbors.download.catalog import SPACY_MODELS
+from nmt_neighbors.bundle.words import in_words
+from nmt_neighbors.download.assets import Cache, has_spacy_model
 from nmt_neighbors.download.fetch import fetch_all
 from nmt_neighbors.errors import InputError
 from nmt_neighbors.identity import Run, source_of
@@ -37,6 +37,7 @@ class Options:
     settings: Settings
     standardize: bool = False
     device: str = "cpu"
+    pool: str | None = None  # how the pieces of a word are pooled; None if the unit is the token
 
     def __post_init__(self) -> None:
         if not re.fullmatch("[a-z]{2,3}", self.language):
@@ -48,7 +49,7 @@ class Options:
 def _parser(options: Options, cache: Cache) -> Parser | None:
     if options.parser == "stanza":
         return Parser("stanza", cache.stanza(options.language))
-    if options.parser == "auto" and options.language in SPACY_MODELS:
+    if options.parser == "auto" and has_spacy_model(options.language):
         return Parser("spacy", cache.spacy(options.language))
     return None
 
@@ -58,7 +59,7 @@ def _search_and_measure(models: dict[Run, Layers], options: Options, folder: Pat
     language, settings = options.language, options.settings
     bundles = [layers.text for layers in models.values()]
     for bundle in bundles:  # a text without queries, or with too many, is refused before the slow steps
-        require_room(len(settings.queries(bundle.types)), min(settings.depth, len(bundle.tokens)))
+        require_room(len(settings.queries(bundle.types, bundle.census)), min(settings.depth, len(bundle.tokens)))
 
     cache = Cache()
     wordnet = choose(options.lexicon, language, cache)
@@ -71,11 +72,13 @@ def _search_and_measure(models: dict[Run, Layers], options: Options, folder: Pat
     if parser:
         annotate.annotate(sentences, language, parser, annotations[0], device=options.device)
     if lexicon is not None:
-        annotate.relate(sentences, annotations, bundles, lexicon, folder / layout.relations(language))
+        annotate.relate(sentences, language, annotations, bundles, lexicon, folder / layout.relations(language))
 
     runs = []
     for run, layers in models.items():
-        files = RunFiles.of(run, options.standardize, 1, parse_shards, has_wordnet=wordnet is not None)
+        files = RunFiles.of(
+            run, bool(options.pool), options.standardize, 1, parse_shards, has_wordnet=wordnet is not None
+        )
         for space, (shard,) in files.neighbors.items():
             search.search(layers, settings, space, folder / shard, options.device)
         runs.append(StoredRun(folder, files, settings, layers))
@@ -99,19 +102,21 @@ def analyze_in_memory(bundle: Bundle, system: str, options: Options, folder: Pat
     """`folder` is only for the steps' own use: without the states it is no whole analysis."""
     text.gather({"the bundle": bundle}, folder / layout.gathered_text(options.language))
     run = Run.of_encoder(system, options.language, seed=None)
+    bundle = in_words(bundle, options.language, options.pool) if options.pool else bundle
     return _measured(_search_and_measure({run: InMemory(bundle)}, options, folder), folder)
 
 
 def find_models(paths: list[Path], language: str) -> dict[Run, list[Brought]]:
     """Systems are compared within a direction, so the runs keep the bundles' own only if all agree on it."""
     bundles = brought.find(paths)
-    for bundle in bundles:
-        if bundle.direction and source_of(bundle.direction) != language:
+    read = {bundle: bundle.language or source_of(bundle.direction) for bundle in bundles if bundle.direction}
+    for bundle, own in read.items():
+        if own != language:
             _LOG.warning("Warning: %s is of %s, but is analysed as %s.", bundle.folder, bundle.direction, language)
     direction, *others = {bundle.direction for bundle in bundles}
-    if others or not direction or source_of(direction) != language:
+    if others or not direction or set(read.values()) != {language}:
         direction = language
-    return brought.group([(Run.of_encoder(bundle.system, direction, bundle.seed), bundle) for bundle in bundles])
+    return brought.group([(Run(bundle.system, direction, bundle.seed, language), bundle) for bundle in bundles])
 
 
 def analyze(models: dict[Run, list[Brought]], name: str, options: Options, folder: Path, final: Path) -> Measured:
@@ -119,9 +124,14 @@ def analyze(models: dict[Run, list[Brought]], name: str, options: Options, folde
     sentences = folder / layout.gathered_text(options.language)
     highest = [layers[-1].folder for layers in models.values()]
     text.gather({str(path): read_without_states(path) for path in highest}, sentences)
+    searched = {}
     for run, layers in models.items():
         bring.bring(layers, sentences, folder / layout.bundles(run), final / layout.bundles(run))
-    runs = _search_and_measure({run: open_layers(folder / layout.bundles(run)) for run in models}, options, folder)
+        searched[run] = open_layers(folder / layout.bundles(run))
+        if options.pool:
+            pool.pool(searched[run], options.language, options.pool, folder / layout.words(run))
+            searched[run] = open_layers(folder / layout.words(run))
+    runs = _search_and_measure(searched, options, folder)
     overlap.write(runs, folder)
     Index(name, [stored.files for stored in runs], options.settings).write(folder)
     return _measured(runs, folder)

@@ -15,6 +15,7 @@ from nmt_neighbors.files import formats
 from nmt_neighbors.metrics.columns import COLUMNS
 from nmt_neighbors.metrics.context import Context
 from nmt_neighbors.metrics.families import FAMILIES
+from nmt_neighbors.metrics.labels import is_in_view
 from nmt_neighbors.metrics.pairs import Pairs, in_spans
 from nmt_neighbors.search.settings import VIEWS
 
@@ -33,13 +34,13 @@ def _words_and_sentences(bundle: Bundle, pairs: Pairs) -> dict[str, pd.Categoric
     }
 
 
-def _metrics(context: Context, pairs: Pairs) -> dict[str, np.ndarray]:
+def _metrics(context: Context, pairs: Pairs, view: str) -> dict[str, np.ndarray]:
     columns: dict[str, np.ndarray] = {}
     for span, name, values in in_spans(context, pairs, FAMILIES):
         if name not in columns:
             columns[name] = np.empty(len(pairs.query), values.dtype)
         columns[name][span] = values
-    return columns
+    return {name: values for name, values in columns.items() if is_in_view(name, view)}
 
 
 class Results:
@@ -96,4 +97,4 @@ class Results:
         pairs = Pairs.of(listed)
         context = Context(bundle, stored.relations, stored.settings.k)
         columns = {name: listed[name] for name in listed} | _words_and_sentences(bundle, pairs)
-        return pd.DataFrame(columns | _metrics(context, pairs), copy=False)
+        return pd.DataFrame(columns | _metrics(context, pairs, view), copy=False)

@@ -12,6 +12,7 @@ from nmt_neighbors.analysis import layout
 from nmt_neighbors.analysis.index import read_index
 from nmt_neighbors.analysis.layers import Layers, open_layers
 from nmt_neighbors.analysis.layout import Layer, RunFiles
+from nmt_neighbors.annotate.table import completed
 from nmt_neighbors.bundle.contents import Bundle
 from nmt_neighbors.errors import InputError
 from nmt_neighbors.files import formats
@@ -29,13 +30,19 @@ class Resource(NamedTuple):
 
 
 class Measured(NamedTuple):
-    metrics: pd.DataFrame  # the rows of metrics.tsv, with the column `deviations`, from which intervals are made
+    metrics: pd.DataFrame  # the rows of metrics.tsv, with `language`, and `deviations`, from which intervals are made
     runs: list[dict[str, Any]]  # each run's system, direction, seed, notes, geometry and examples
+
+    @property
+    def published(self) -> pd.DataFrame:
+        """Only the columns of metrics.tsv."""
+        return self.metrics.drop(columns=["language", "deviations"])
 
 
 def read_measured(paths: list[Path]) -> Measured:
     tables, runs = zip(*map(formats.read_table, paths), strict=True)
-    return Measured(pd.concat(tables, ignore_index=True), list(runs))
+    with_language = [table.assign(language=about["language"]) for table, about in zip(tables, runs, strict=True)]
+    return Measured(pd.concat(with_language, ignore_index=True), list(runs))
 
 
 class StoredRun:
@@ -52,7 +59,7 @@ class StoredRun:
     def _require_one_making(self) -> None:
         """A workflow that stopped half way may have left new bundles beside the old ones' lists or annotations."""
         records = Records(self.folder)
-        for output in self.files.paths:
+        for output in dict.fromkeys([layout.bundles(self.run), *self.files.paths]):
             for remade in records.remade_since(output):
                 raise InputError(
                     f"{self.folder / output} was made from an earlier {remade}: run the workflow to its end"
@@ -90,10 +97,26 @@ class StoredRun:
         return self.wordnet.table if self.wordnet else None
 
     @cached_property
+    def gold(self) -> pd.DataFrame | None:
+        """The lemmas, tags and labels that came with the text."""
+        return formats.read_table(self.folder / self.files.gold[0])[0] if self.files.gold else None
+
+    @cached_property
+    def text(self) -> Bundle:
+        """What the layers share, as it is stored. Do not read its states."""
+        return replace(self.layers.text, language=self.run.language)
+
+    @cached_property
     def annotated(self) -> Bundle:
-        """The tokens, embeddings and trees, with the annotations that the bundle lacks. Do not read its states."""
-        text = self.layers.text
-        return text.with_annotations(self.annotations.table) if self.annotations else text
+        """The same, with the annotations that it lacks: the text's own first, and else the parser's."""
+        table = self.annotations.table if self.annotations else None
+        if self.gold is not None:
+            table = self.gold if table is None else completed(self.gold, table)
+        return self.text if table is None else self.text.with_annotations(table)
+
+    @property
+    def queries(self) -> np.ndarray:
+        return self.settings.queries(self.text.types, self.text.census)
 
     def states(self, layer: Layer, space: str = "raw") -> Bundle:
         """Do not read its tokens."""

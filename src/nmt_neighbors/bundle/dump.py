@@ -1,7 +1,6 @@
 """Writing one bundle for each layer of an encoder, a window of sentences at a time."""
 
-import functools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -10,14 +9,15 @@ import numpy as np
 import pandas as pd
 
 from nmt_neighbors.bundle import same_text
-from nmt_neighbors.bundle.contents import Sentences
+from nmt_neighbors.bundle.contents import Bundle
 from nmt_neighbors.bundle.meta import STATES
+from nmt_neighbors.bundle.write import write_without_states
 from nmt_neighbors.errors import InputError
 from nmt_neighbors.files import atomic
-from nmt_neighbors.files.text import read_sentences
-from nmt_neighbors.files.versions import BUNDLE_VERSION
 from nmt_neighbors.models.abilities import Encoder
 from nmt_neighbors.models.batches import batches
+from nmt_neighbors.models.guard import Tally
+from nmt_neighbors.models.reading import Reading, Sentence
 
 _WINDOW_PIECES = 30_000  # within a window, sentences are sorted by length, so that batches hold little padding
 _BATCH_PIECES = 3000
@@ -32,33 +32,40 @@ def choose_layers(asked: Sequence[int | str], depth: int) -> list[int]:
     return layers
 
 
-def _segment(model: Encoder, sentences: Sentences) -> tuple[pd.DataFrame, dict[str, int]]:
-    """The table of tokens, and the counts of what is in it and what is left out."""
-    split = functools.cache(model.split)
-    counts = {"sentences": 0, "empty": 0, "too_long": 0}
-    rows = []
-    for number, words in sentences.items():
-        tokens = [(number, piece, index, word) for index, word in enumerate(words) for piece in split(word)]
-        if not tokens:
-            counts["empty"] += 1
-        elif len(tokens) > model.max_pieces:
+def _read(model: Encoder, text: list[Sentence], tally: Tally) -> tuple[dict[int, Reading], dict[str, int]]:
+    """By line, the sentences that get states; and the counts of what is left out."""
+    readings: dict[int, Reading] = {}
+    counts = {"empty": 0, "too_long": 0, "words_without_piece": 0}
+    for line, sentence in enumerate(text):
+        reading = model.reader.read(sentence) if sentence.words else Reading((), [])
+        if reading is None:
             counts["too_long"] += 1
+            continue
+        if sentence.words:
+            tally.add(sentence, reading)
+        if reading.tokens:
+            readings[line] = reading
+            counts["words_without_piece"] += len(sentence.words) - len({token.word_index for token in reading.tokens})
         else:
-            counts["sentences"] += 1
-            rows += tokens
-    table = pd.DataFrame(rows, columns=["sentence", "token", "word_index", "word"])
-    unknown = sum(count for piece, count in table["token"].value_counts().items() if not model.knows(piece))
-    return table, counts | {"unknown_pieces": int(unknown)}
+            counts["empty"] += 1
+    return readings, {"sentences": len(readings), **counts, "unknown_pieces": tally.counts["unknown"]}
 
 
-def _encode_window(model: Encoder, sentences: list[list[str]], layers: list[int]) -> list[np.ndarray]:
-    """For each layer, [pieces, dimensions] in the order of the text."""
+def _windows(readings: list[Reading]) -> Iterator[list[Reading]]:
+    ends = np.cumsum([len(reading.ids) for reading in readings])
+    for window in np.split(np.arange(len(readings)), np.flatnonzero(np.diff(ends // _WINDOW_PIECES)) + 1):
+        yield [readings[index] for index in window]
+
+
+def _encode_window(model: Encoder, readings: list[Reading], layers: list[int]) -> list[np.ndarray]:
+    """For each layer, [tokens, dimensions] in the order of the text."""
     by_layer: list[dict[int, np.ndarray]] = [{} for _ in layers]
-    for batch in batches(list(map(len, sentences)), _BATCH_PIECES):
-        encoded = model.encode([sentences[index] for index in batch], layers)
+    lengths = [max(len(reading.ids), len(reading.source_ids)) for reading in readings]
+    for batch in batches(lengths, _BATCH_PIECES):
+        encoded = model.encode([readings[index] for index in batch], layers)
         for by_sentence, states in zip(by_layer, encoded, strict=True):
             by_sentence.update(zip(batch, states, strict=True))
-    return [np.concatenate([by_sentence[index] for index in range(len(sentences))]) for by_sentence in by_layer]
+    return [np.concatenate([by_sentence[index] for index in range(len(readings))]) for by_sentence in by_layer]
 
 
 def _append(stream: BinaryIO, states: np.ndarray, dtype: str, total_rows: int) -> None:
@@ -71,46 +78,43 @@ def _append(stream: BinaryIO, states: np.ndarray, dtype: str, total_rows: int) -
     stream.write(states.astype(dtype).tobytes())
 
 
-def _write_states(model: Encoder, tokens: pd.DataFrame, paths: dict[int, Path], dtype: str) -> None:
+def _write_states(model: Encoder, readings: list[Reading], paths: dict[int, Path], dtype: str) -> None:
     """`paths` are by layer."""
-    starts = np.flatnonzero(np.diff(tokens["sentence"].to_numpy(), prepend=-1))
-    spans = np.column_stack([starts, np.append(starts[1:], len(tokens))])  # [sentences, 2]: rows from and to
-    windows = np.split(spans, np.flatnonzero(np.diff(starts // _WINDOW_PIECES)) + 1)
-    pieces = tokens["token"].tolist()
+    total_rows = sum(len(reading.tokens) for reading in readings)
     with ExitStack() as stack:
         streams = [stack.enter_context(path.open("wb")) for path in paths.values()]
-        for window in windows:
-            sentences = [pieces[start:end] for start, end in window]
-            for stream, states in zip(streams, _encode_window(model, sentences, list(paths)), strict=True):
-                _append(stream, states, dtype, len(tokens))
+        for window in _windows(readings):
+            for stream, states in zip(streams, _encode_window(model, window, list(paths)), strict=True):
+                _append(stream, states, dtype, total_rows)
 
 
 def dump(
     model: Encoder,
-    text: Path,
+    text: list[Sentence],
     asked: Sequence[int | str],
     identity: dict[str, Any],
     target: Path,
     dtype: str = "float32",
+    allow_bad_input: bool = False,
 ) -> None:
     """Write `target/layer-<n>/` for each of the layers that are `asked` for. `identity` goes into meta.json."""
-    layers = choose_layers(asked, model.depth)
-    sentences = dict(enumerate(read_sentences(text)))
-    tokens, counts = _segment(model, sentences)
-    if tokens.empty:
-        raise InputError(f"{text} has no sentence of 1 to {model.max_pieces} pieces")
-    vocabulary, embeddings = model.embeddings(set(tokens["token"].unique()))
-    about = {"text_digest": same_text.digest_of(sentences), "counts": counts, "notes": model.notes}
+    layers, tally = choose_layers(asked, model.depth), Tally(model.reader, "the held-out text")
+    readings, counts = _read(model, text, tally)
+    notes = tally.check(allow_bad_input) + model.notes
+    if not readings:
+        raise InputError("every sentence of the held-out text is empty, or too long for the model")
+    rows = [
+        (line, token.piece, token.word_index, text[line].words[token.word_index])
+        for line, reading in readings.items()
+        for token in reading.tokens
+    ]
+    tokens = pd.DataFrame(rows, columns=["sentence", "token", "word_index", "word"])
+    vocab, embeddings = model.embeddings(set(tokens["token"].unique()))
+    words = {line: sentence.words for line, sentence in enumerate(text)}
+    shared = Bundle(np.empty((len(tokens), 0)), tokens, embeddings if vocab else None, vocab, words=words)
+    about = {"text_digest": same_text.digest_of(words), "counts": counts, "notes": notes}
     with atomic.replacing(target, folder=True) as scratch:
         folders = {layer: scratch / f"layer-{layer}" for layer in layers}
-        for layer, folder in folders.items():
-            meta = {"format_version": BUNDLE_VERSION, **identity, "layer": layer, "parts": model.parts(layer)}
-            atomic.write_json(folder / "meta.json", meta | about)
-        first, *others = folders.values()
-        tokens.to_parquet(first / "tokens.parquet")
-        np.save(first / "embeddings.npy", embeddings)
-        atomic.write_text(first / "vocab.txt", "".join(f"{piece}\n" for piece in vocabulary))
-        for folder in others:
-            for name in ("tokens.parquet", "embeddings.npy", "vocab.txt"):
-                atomic.share(first / name, folder / name)
-        _write_states(model, tokens, {layer: folder / STATES for layer, folder in folders.items()}, dtype)
+        metas = {folders[layer]: identity | {"layer": layer, "parts": model.parts(layer)} | about for layer in layers}
+        write_without_states(shared, metas)
+        _write_states(model, list(readings.values()), {layer: folders[layer] / STATES for layer in layers}, dtype)

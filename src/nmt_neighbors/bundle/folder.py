@@ -8,10 +8,10 @@ import pandas as pd
 import pyarrow as pa
 
 from nmt_neighbors.annotate import trees
-from nmt_neighbors.bundle.contents import Bundle
-from nmt_neighbors.bundle.meta import STATES, read_meta, token_table
+from nmt_neighbors.bundle.contents import LABEL, Bundle, Sentences
+from nmt_neighbors.bundle.meta import STATES, WORDS, lists_its_words, read_meta, token_table
 from nmt_neighbors.bundle.scale import at_a_safe_scale
-from nmt_neighbors.bundle.validate import REQUIRED_COLUMNS, check_arrays, check_tokens, check_trees
+from nmt_neighbors.bundle.validate import REQUIRED_COLUMNS, check_arrays, check_tokens, check_trees, notes_on_columns
 from nmt_neighbors.errors import InputError
 from nmt_neighbors.files.text import read_lines
 
@@ -38,10 +38,17 @@ def _refuse_quoting(path: Path, rows: dict[int, list[str]]) -> None:
             )
 
 
-def _read_tsv_tokens(path: Path) -> pd.DataFrame:
+def _column_name(cell: str) -> str:
+    """In lower case, but for a label's own name."""
+    name = cell.strip()
+    return LABEL + name[len(LABEL) :] if name.lower().startswith(LABEL) else name.lower()
+
+
+def _read_tsv_tokens(path: Path) -> tuple[pd.DataFrame, list[int]]:
+    """And each row's line."""
     lines = {number: line for number, line in enumerate(read_lines(path), 1) if line.strip()}
     first_line = lines.pop(min(lines)) if lines else ""
-    header = [name.strip().lower() for name in first_line.split("\t")]
+    header = list(map(_column_name, first_line.split("\t")))
     names = [name for name in header if name]
     if not set(REQUIRED_COLUMNS) <= set(names) or len(set(names)) < len(names):
         raise InputError(
@@ -54,14 +61,14 @@ def _read_tsv_tokens(path: Path) -> pd.DataFrame:
             raise InputError(f"{path}, line {number}: {len(cells)} fields where the header has {len(header)}")
         rows.append(cells[: len(header)] + [""] * (len(header) - len(cells)))
     _refuse_quoting(path, dict(zip(lines, rows, strict=True)))
-    return check_tokens(pd.DataFrame(rows, columns=header), str(path), list(lines))
+    return pd.DataFrame(rows, columns=header), list(lines)
 
 
-def _read_tokens(path: Path) -> pd.DataFrame:
+def _read_tokens(path: Path) -> tuple[pd.DataFrame, list[int] | None]:
     if path.suffix == ".tsv":
         return _read_tsv_tokens(path)
     try:
-        return check_tokens(pd.read_parquet(path), str(path))
+        return pd.read_parquet(path), None
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{path} is not a readable Parquet file ({error})") from error
 
@@ -73,10 +80,18 @@ def _read_vocab(path: Path) -> list[str]:
     return vocab
 
 
+def _read_words(folder: Path) -> Sentences | None:
+    return dict(enumerate(map(str.split, read_lines(folder / WORDS)))) if lists_its_words(folder) else None
+
+
 def read_without_states(folder: Path) -> Bundle:
     """All that the metrics know of the text. Its states have no columns."""
-    tokens = _read_tokens(token_table(folder))
-    bundle = Bundle(np.empty((len(tokens), 0), np.float32), tokens, meta=read_meta(folder))
+    (table, lines), words, meta = _read_tokens(token_table(folder)), _read_words(folder), read_meta(folder)
+    tokens = check_tokens(table, str(token_table(folder)), lines, words)
+    if unused := notes_on_columns(table):
+        meta["notes"] = [*(meta["notes"] if isinstance(meta.get("notes"), list) else []), *unused]
+    states = np.empty((len(tokens), 0), np.float32)
+    bundle = Bundle(states, tokens, meta=meta, words=words, language=str(meta.get("language", "")))
     embeddings, vocab, tree_file = folder / "embeddings.npy", folder / "vocab.txt", folder / "trees.ptb"
     if embeddings.exists() and vocab.exists():
         bundle.embeddings, bundle.vocab = map_array(embeddings), _read_vocab(vocab)

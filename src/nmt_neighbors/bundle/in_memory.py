@@ -10,7 +10,7 @@ import pandas as pd
 from nmt_neighbors.annotate import trees as bracketed
 from nmt_neighbors.bundle.contents import Bundle
 from nmt_neighbors.bundle.scale import at_a_safe_scale
-from nmt_neighbors.bundle.validate import check_arrays, check_tokens, check_trees
+from nmt_neighbors.bundle.validate import check_arrays, check_tokens, check_trees, notes_on_columns
 from nmt_neighbors.errors import InputError
 
 _ORIGINS = {name: f"`{name}`" for name in ("states", "tokens", "embeddings", "vocab")} | {"meta": "`parts`"}
@@ -82,25 +82,36 @@ def _trees(trees: Any, bundle: Bundle) -> list[str | None]:
     return list(check_trees(bundle, parsed, "`trees`"))
 
 
-def of_types(states: Any, tokens: Any) -> Bundle:
+def of_types(states: Any, tokens: Any, origins: dict[str, str] = _ORIGINS) -> Bundle:
     """All that a search needs. `tokens` has each state's type, or is a table with the column `token`."""
     table = _frame(tokens if isinstance(tokens, pd.DataFrame | Mapping) else {"token": list(_without_torch(tokens))})
     if "token" not in table:
-        raise InputError("`tokens` lacks the column token")
+        raise InputError(f"{origins['tokens']} lacks the column token")
     types = table["token"].reset_index(drop=True)
     if types.isna().any():
-        raise InputError(f"`tokens`, row {types.isna().argmax()} (from 0) is missing; give a string for each state")
+        raise InputError(f"{origins['tokens']}, row {types.isna().argmax()} (from 0) is missing; give each a string")
     if not types.map(pd.api.types.is_hashable).all():
-        raise InputError("`tokens` must be one flat list, with a string or a number for each state")
+        raise InputError(f"{origins['tokens']} must be one flat list, with a string or a number for each state")
     bundle = Bundle(_matrix(states, "states"), types.to_frame())
-    check_arrays(bundle, _ORIGINS)
+    check_arrays(bundle, origins)
     return bundle
+
+
+def of_queries(states: Any, tokens: Any) -> Bundle:
+    """A lone vector is one query. Without `tokens`, all get a type that no text has."""
+    if states is None:
+        raise InputError("`query_tokens` are the types of `queries`, so give those too")
+    matrix = np.atleast_2d(_matrix(states, "queries"))
+    types = [object()] * len(matrix) if tokens is None else [tokens] if isinstance(tokens, str) else tokens
+    return of_types(matrix, types, _ORIGINS | {"states": "`queries`", "tokens": "`query_tokens`"})
 
 
 def whole(states: Any, tokens: Any, embeddings: Any, vocab: Any, trees: Any, parts: Any) -> Bundle:
     if (embeddings is None) != (vocab is None):
         raise InputError("give `embeddings` and `vocab` together")
-    bundle = Bundle(_matrix(states, "states"), check_tokens(_frame(tokens), "`tokens`"), meta={"parts": _parts(parts)})
+    table = _frame(tokens)
+    meta = {"parts": _parts(parts), "notes": notes_on_columns(table)}
+    bundle = Bundle(_matrix(states, "states"), check_tokens(table, "`tokens`"), meta=meta)
     if vocab is not None:
         bundle.embeddings, bundle.vocab = _with_vocab(_matrix(embeddings, "embeddings"), vocab)
     check_arrays(bundle, _ORIGINS)

@@ -9,6 +9,7 @@ from nmt_neighbors.files.text import read_lines
 from nmt_neighbors.files.versions import BUNDLE_VERSION, check_version
 
 STATES = "states.npy"
+WORDS = "words.txt"  # since format version 2. In a bundle of version 1, a file of that name is the user's own
 _TOKEN_TABLES = ("tokens.parquet", "tokens.tsv")
 # The files that are the same in every layer of a model
 TEXT_FILES = (*_TOKEN_TABLES, "embeddings.npy", "vocab.txt", "trees.ptb")
@@ -33,3 +34,7 @@ def read_meta(folder: Path) -> dict[str, Any]:
         raise InputError(f"{path} must hold a JSON object")
     check_version(path, meta.get("format_version", 1), BUNDLE_VERSION)
     return meta
+
+
+def lists_its_words(folder: Path) -> bool:
+    return read_meta(folder).get("format_version", 1) >= 2 and (folder / WORDS).exists()

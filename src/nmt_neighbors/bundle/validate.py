@@ -1,5 +1,6 @@
 """The checks that a bundle passes before anything is analysed. `origin` is what a message calls the thing checked."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -9,7 +10,7 @@ import pandas as pd
 from nmt_neighbors.annotate import trees
 from nmt_neighbors.annotate.tags import UNIVERSAL, universal
 from nmt_neighbors.blocks import each, pieces
-from nmt_neighbors.bundle.contents import Bundle
+from nmt_neighbors.bundle.contents import LABEL, SAME_WORD, Bundle, Sentences
 from nmt_neighbors.bundle.scale import SAFE
 from nmt_neighbors.errors import InputError
 
@@ -41,8 +42,28 @@ def check_vectors(vectors: np.ndarray, origin: str) -> None:
     each(check_block, pieces(len(vectors)))
 
 
-def check_tokens(tokens: pd.DataFrame, origin: str, lines: Sequence[int] | None = None) -> pd.DataFrame:
-    """The table with its proper types. `lines` are the rows' lines in a TSV file."""
+def _is_used(column: Any) -> bool:
+    return column in (*REQUIRED_COLUMNS, "lemma", "upos") or (str(column).startswith(LABEL) and column != LABEL)
+
+
+def notes_on_columns(columns: Iterable[Any]) -> list[str]:
+    """A nameless column is the index that pandas writes."""
+    unused = ", ".join(f"`{name}`" for name in columns if not _is_used(name) and name != "")
+    return [f"These columns are not used: {unused}. One named `{LABEL}<name>` would be measured."] if unused else []
+
+
+def _label_names(tokens: pd.DataFrame, origin: str) -> dict[str, str]:
+    """Each column of labels, and its name as a metric, which must fit a cell of a table."""
+    names = {name: re.sub(r'[\s|"]+', "_", name) for name in tokens if _is_used(name) and name.startswith(LABEL)}
+    if len(set(names.values())) < len(names) or any(name.endswith(SAME_WORD) for name in names.values()):
+        raise InputError(f"{origin}: each column of labels needs a name of its own that does not end in {SAME_WORD}")
+    return names
+
+
+def check_tokens(
+    tokens: pd.DataFrame, origin: str, lines: Sequence[int] | None = None, words: Sentences | None = None
+) -> pd.DataFrame:
+    """The table with its proper types. `lines` are the rows' lines in a TSV file, and `words` those of words.txt."""
 
     def refuse(is_bad: Any, fault: str) -> None:
         if np.any(is_bad):
@@ -52,7 +73,9 @@ def check_tokens(tokens: pd.DataFrame, origin: str, lines: Sequence[int] | None 
 
     if missing := [name for name in REQUIRED_COLUMNS if name not in tokens]:
         raise InputError(f"{origin} lacks the columns {', '.join(missing)}; it has {', '.join(map(str, tokens))}")
-    tokens = tokens[[name for name in (*REQUIRED_COLUMNS, "lemma", "upos") if name in tokens]].reset_index(drop=True)
+    labels = _label_names(tokens, origin)
+    used = [name for name in (*REQUIRED_COLUMNS, "lemma", "upos", *labels) if name in tokens]
+    tokens = tokens[used].reset_index(drop=True).rename(columns=labels)
 
     for name in _NUMBER_COLUMNS:
         numbers = pd.to_numeric(tokens[name], errors="coerce").astype(float)
@@ -76,8 +99,16 @@ def check_tokens(tokens: pd.DataFrame, origin: str, lines: Sequence[int] | None 
     word_step = np.diff(word_index, prepend=0)
     starts_sentence = sentence_step > 0
     refuse(sentence_step < 0, "`sentence` goes down; rows must be in text order")
-    refuse(starts_sentence & (word_index != 0), "`word_index` must be 0 at the start of a sentence")
-    refuse(~starts_sentence & ~np.isin(word_step, (0, 1)), "`word_index` must stay or go up by 1 within a sentence")
+    if words is None:
+        cure = ". A bundle in which a word has no token needs words.txt and format_version 2"
+        refuse(starts_sentence & (word_index != 0), f"`word_index` must be 0 at the start of a sentence{cure}")
+        skips = ~starts_sentence & ~np.isin(word_step, (0, 1))
+        refuse(skips, f"`word_index` must stay or go up by 1 within a sentence{cure}")
+    else:
+        refuse(~starts_sentence & (word_step < 0), "`word_index` goes down; rows must be in text order")
+        rows = zip(tokens["sentence"].tolist(), word_index.tolist(), tokens["word"].tolist(), strict=True)
+        is_other_word = [words.get(line, [])[index : index + 1] != [word] for line, index, word in rows]
+        refuse(is_other_word, "`word` is not the word at that place in words.txt")
     continues_word = ~starts_sentence & (word_step == 0)
     refuse(continues_word & (tokens["word"] != tokens["word"].shift()), "pieces of one word differ in `word`")
     return tokens

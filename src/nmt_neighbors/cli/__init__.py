@@ -43,8 +43,11 @@ def _parser() -> argparse.ArgumentParser:
         added.set_defaults(module=module)
         return added
 
-    init = command("init", "workflow", "write a config.yaml to edit")
-    init.add_argument("--preset", default="demo", help="demo (the default), paper, contrastive or pretrained")
+    init = command("init", "init", "write a config.yaml, for your own model and text or from a preset")
+    init.add_argument("--model", metavar="NAME", help="a Hugging Face model's name or folder")
+    init.add_argument("--text", type=Path, metavar="FILE", help="with a sentence on each line, or in CoNLL-U")
+    init.add_argument("--lang", help="the text's language (default: en)")
+    init.add_argument("--preset", help="demo (the default), study, paper, contrastive or pretrained")
     check = command("check", "workflow", "check the config, inputs, GPUs and disk space, and list every problem")
     check.add_argument("--configfile", nargs="+", default=[], metavar="FILE", help="config files, or a preset's name")
     check.add_argument("--config", nargs="+", default=[], metavar="KEY=VALUE", help="overrides, as for snakemake")
@@ -86,6 +89,10 @@ def _parser() -> argparse.ArgumentParser:
         help="what computes missing annotations (default: auto, which is spaCy for English and German)",
     )
     analyze.add_argument("--standardize", action="store_true", help="repeat everything on standardised states")
+    analyze.add_argument(
+        "--unit", choices=["token", "word"], default="token", help="words give all models the same queries (token)"
+    )
+    analyze.add_argument("--pool", choices=["mean", "first", "last"], default="mean", help="of a word's pieces (mean)")
     neighbors = command("neighbors", "bundles", "write only the neighbour lists of a bundle")
     neighbors.add_argument("bundle", type=Path, metavar="BUNDLE", help=_BUNDLE)
     _search_options(neighbors)
@@ -104,7 +111,10 @@ def _parser() -> argparse.ArgumentParser:
     contrastive.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder to write to")
     show = command("show", "show", "print a word's neighbours in their sentences, and why they are near")
     show.add_argument("results", type=Path, metavar="RESULTS", help="results/<name>, or the --out of `analyze`")
-    show.add_argument("word", metavar="WORD", help="in any case; put -- before one that starts with a dash")
+    show.add_argument("word", nargs="?", metavar="WORD", help="in any case; put -- before one that starts with a dash")
+    show.add_argument("--text", help='in the place of WORD, a new sentence: "The [bank] of the river"')
+    show.add_argument("--source", metavar="TEXT", help="for a decoder: the sentence that --text translates")
+    show.add_argument("--format", choices=["text", "tsv", "json"], default="text", help="(default: text)")
     show.add_argument("--occurrence", type=int, default=1, metavar="N", help="which one, from 1 (default: 1)")
     show.add_argument("--line", type=int, metavar="N", help="look only in this line of the analysed text, from 1")
     show.add_argument("--system", action="append", default=[], help="may be repeated (default: the first two)")
@@ -115,9 +125,20 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _take_word(arguments: argparse.Namespace, rest: list[str]) -> list[str]:
+    """argparse gives up on an optional positional argument as soon as an option comes before it."""
+    words = rest[1:] if rest[:1] == ["--"] else rest
+    if len(words) != 1 or (words is rest and words[0].startswith("-")):
+        return rest
+    (arguments.word,) = words
+    return []
+
+
 def main(argv: list[str] | None = None) -> int:
     parser = _parser()
     arguments, rest = parser.parse_known_args(argv)
+    if arguments.command == "show" and arguments.word is None:
+        rest = _take_word(arguments, rest)
     if rest and arguments.command != "run":
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
     arguments.rest = rest

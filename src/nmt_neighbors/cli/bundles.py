@@ -49,16 +49,18 @@ def analyze(arguments: Namespace) -> None:
     # Imported here, so that `neighbors` does not wait for parsers and plotting.
     from nmt_neighbors.analysis import local
     from nmt_neighbors.analysis.stored import Analysis
+    from nmt_neighbors.bundle.words import pooling
     from nmt_neighbors.compare import files as compared
     from nmt_neighbors.explore import page as explorer
     from nmt_neighbors.report import page as report
     from nmt_neighbors.report.background import Background
 
     out, settings = arguments.out, _settings(arguments)
+    pool = pooling(arguments.unit, arguments.pool)
     models = local.find_models(arguments.bundles, arguments.lang)
     with out_folder.replacing_analysis(out) as scratch, _device(arguments) as device:
         options = local.Options(
-            arguments.lang, arguments.lexicon, arguments.parser, settings, arguments.standardize, device
+            arguments.lang, arguments.lexicon, arguments.parser, settings, arguments.standardize, device, pool
         )
         measured = local.analyze(models, _name(arguments.bundles, out), options, scratch, out)
         compared.write(measured, scratch)
@@ -66,7 +68,7 @@ def analyze(arguments: Namespace) -> None:
         out_folder.show_lone_lists(Analysis(scratch))
 
     analysis = Analysis(out)
-    given = {name: getattr(arguments, name) for name in ("lang", "lexicon", "parser")}
+    given = {name: getattr(arguments, name) for name in ("lang", "lexicon", "parser", "unit", "pool")}
     checksums = {name: value for stored in analysis.runs for name, value in stored.layers.checksums.items()}
     report.write(analysis, Background(config=given | {"neighbors": asdict(settings)}, checksums=checksums))
     print(f"Wrote {out / 'report.html'} and {out / 'explorer.html'}")

@@ -3,14 +3,18 @@
 import os
 import sys
 from argparse import Namespace
+from collections.abc import Iterator
 
 import pandas as pd
 
 from nmt_neighbors.analysis import choose
 from nmt_neighbors.analysis.layout import Layer
 from nmt_neighbors.analysis.stored import Analysis, StoredRun
+from nmt_neighbors.bundle.contents import WORDS_IN_A_LINE
 from nmt_neighbors.errors import InputError
 from nmt_neighbors.explore import terminal
+from nmt_neighbors.explore.lookup import Listing, Lookup
+from nmt_neighbors.files import formats
 from nmt_neighbors.search.settings import VIEWS
 
 _SYSTEMS_BY_DEFAULT = 2
@@ -23,22 +27,22 @@ def _narrow(runs: list[StoredRun], column: str, asked: list[object]) -> list[Sto
     return [stored for stored, value in zip(runs, values, strict=True) if not wanted or value in (*wanted, None)]
 
 
-def _runs(arguments: Namespace) -> list[StoredRun]:
+def _runs(analysis: Analysis, arguments: Namespace) -> list[StoredRun]:
     """One seed of each system and direction that is asked for."""
-    runs = _narrow(Analysis(arguments.results).runs, "system", arguments.system)
+    runs = _narrow(analysis.runs, "system", arguments.system)
     runs = _narrow(runs, "direction", [arguments.direction])
     return choose.first_seeds(_narrow(runs, "seed", [arguments.seed]))
 
 
-def _occurrences(runs: list[StoredRun], word: str, line: int | None) -> tuple[str, pd.DataFrame]:
-    """The first direction whose text has the word, and the first token of each occurrence there."""
+def _occurrences(runs: list[StoredRun], word: str, line: int | None) -> tuple[StoredRun, pd.DataFrame]:
+    """The first run that has a state for the word, and the first token of each occurrence there."""
     for stored in runs:
-        text = stored.layers.text
+        text = stored.text
         occurrences = text.tokens.iloc[text.rows_of(word)].drop_duplicates(["sentence", "word_index"])
         if line is not None:
             occurrences = occurrences[occurrences["sentence"] == line - 1]
         if len(occurrences):
-            return stored.run.direction, occurrences
+            return stored, occurrences
     raise InputError(f"'{word}' is not a word of {'the analysed text' if line is None else f'line {line}'}")
 
 
@@ -50,19 +54,72 @@ def _layers(stored: StoredRun, asked: list[int]) -> list[Layer]:
     return list(dict.fromkeys(asked)) or [stored.top]
 
 
-def show(arguments: Namespace) -> None:
-    runs = _runs(arguments)
-    direction, occurrences = _occurrences(runs, arguments.word, arguments.line)
+def _of_one_text(runs: list[StoredRun], first: StoredRun, asked: list[str]) -> list[StoredRun]:
+    same = [
+        each for each in runs if (each.run.direction, each.run.language) == (first.run.direction, first.run.language)
+    ]
+    return same[: len(asked) or _SYSTEMS_BY_DEFAULT]
+
+
+def _of_a_word(runs: list[StoredRun], arguments: Namespace, views: list[str]) -> Iterator[Listing | str]:
+    first, occurrences = _occurrences(runs, arguments.word, arguments.line)
     if not 1 <= arguments.occurrence <= len(occurrences):
         raise InputError(f"--occurrence must be from 1 to {len(occurrences)}")
     sentence, word_index = occurrences[["sentence", "word_index"]].iloc[arguments.occurrence - 1]
-    runs = [stored for stored in runs if stored.run.direction == direction]
-    runs = runs[: len(arguments.system) or _SYSTEMS_BY_DEFAULT]
-    shown = [(stored, layer) for stored in runs for layer in _layers(stored, arguments.layer)]
-    views = [arguments.view] if arguments.view else list(VIEWS)
+    layers = {stored: _layers(stored, arguments.layer) for stored in _of_one_text(runs, first, arguments.system)}
+    yield f"Occurrence {arguments.occurrence} of {len(occurrences)}; --occurrence or --line chooses another."
+    for stored, own_layers in layers.items():
+        lookup = Lookup(stored)
+        if not (rows := lookup.rows_at(sentence * WORDS_IN_A_LINE + word_index)):
+            yield (
+                f"== {stored.run} has no state for this word of line {sentence + 1}: the line may have been too long "
+                "for the model, or the word lies within another word's piece"
+            )
+        for layer in own_layers:
+            listings = [listing for row in rows for listing in lookup.of_token(row, layer, views)]
+            yield from sorted(listings, key=lambda listing: listing.view)
+
+
+def _of_a_sentence(
+    analysis: Analysis, runs: list[StoredRun], arguments: Namespace, views: list[str]
+) -> Iterator[Listing]:
+    from nmt_neighbors.cli.typed import Typist  # it loads the tokeniser
+
+    typist = Typist(analysis)
+    if not arguments.system:  # those that can take the sentence; if none can, the first will say why
+        able = [stored for stored in runs if typist.has_model(stored.run)]
+        runs = [stored for stored in able if stored.run.is_decoder == bool(arguments.source)] or able or runs
+    for stored in _of_one_text(runs, runs[0], arguments.system):
+        layers, typed = _layers(stored, arguments.layer), typist.encode(stored, arguments.text, arguments.source)
+        lookup = Lookup(stored)
+        for layer in layers:
+            yield from sorted(lookup.of_typed(typed, layer, views), key=lambda listing: listing.view)
+
+
+def _print(shown: Iterator[Listing | str], form: str) -> None:
+    """Beside a table, remarks go to the standard error."""
+    listings = []
+    for item in shown:
+        if isinstance(item, str):
+            print(item, file=sys.stdout if form == "text" else sys.stderr)
+        elif form == "text":
+            print(*terminal.lines(item), sep="\n", flush=True)
+        else:
+            listings.append(item)
+    if form == "tsv":
+        formats.print_tsv(sys.stdout, terminal.table(listings))
+    elif form == "json":
+        print(terminal.table(listings).to_json(orient="records", force_ascii=False, indent=1, double_precision=8))
+
+
+def show(arguments: Namespace) -> None:
+    if (arguments.word is None) == (arguments.text is None):
+        raise InputError('give either a WORD of the analysed text, or a new sentence: --text "The [bank] of the river"')
+    analysis, views = Analysis(arguments.results), [arguments.view] if arguments.view else list(VIEWS)
+    runs = _runs(analysis, arguments)
+    is_typed = arguments.text is not None
+    shown = _of_a_sentence(analysis, runs, arguments, views) if is_typed else _of_a_word(runs, arguments, views)
     try:
-        print(f"Occurrence {arguments.occurrence} of {len(occurrences)}; --occurrence or --line chooses another.")
-        for stored, layer in shown:
-            print(*terminal.lines(stored, layer, views, sentence, word_index), sep="\n", flush=True)
+        _print(shown, arguments.format)
     except BrokenPipeError:  # a pager was closed
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

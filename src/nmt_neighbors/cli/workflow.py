@@ -1,4 +1,4 @@
-"""The subcommands `init`, `check`, `run` and `setup`."""
+"""The subcommands `check`, `run` and `setup`."""
 
 import itertools
 import os
@@ -12,11 +12,10 @@ import yaml
 from nmt_neighbors.config.layers import merge, presets
 from nmt_neighbors.config.load import resolve
 from nmt_neighbors.errors import InputError, raise_all, suggestion
-from nmt_neighbors.files import atomic
 from nmt_neighbors.files.locations import WORKFLOW
 from nmt_neighbors.toolkit import install
 
-_OWN_CONFIG = Path("config.yaml")
+OWN_CONFIG = Path("config.yaml")
 
 
 def _config_file(name: str) -> Path:
@@ -27,15 +26,6 @@ def _config_file(name: str) -> Path:
     if preset not in presets():
         raise InputError(f"'{name}' is neither a config file nor a preset; {suggestion(preset, presets())}")
     return presets()[preset]
-
-
-def init(arguments: Namespace) -> None:
-    if arguments.preset not in presets():
-        raise InputError(f"unknown preset '{arguments.preset}'; {suggestion(arguments.preset, presets())}")
-    if _OWN_CONFIG.exists():
-        raise InputError(f"{_OWN_CONFIG} exists already: edit it, or move it away first")
-    atomic.write_text(_OWN_CONFIG, presets()[arguments.preset].read_text(encoding="utf-8"))
-    print(f"Wrote {_OWN_CONFIG}. Edit it, then: nmt-neighbors run --cores 2")
 
 
 def _refuse_dots(entry: str) -> None:
@@ -68,14 +58,14 @@ def check(arguments: Namespace) -> None:
     from nmt_neighbors.workflow import check as checks
     from nmt_neighbors.workflow import machine
 
-    files = list(map(_config_file, arguments.configfile)) or [_OWN_CONFIG] * _OWN_CONFIG.is_file()
+    files = list(map(_config_file, arguments.configfile)) or [OWN_CONFIG] * OWN_CONFIG.is_file()
     config, problems, remarks = resolve(files, _overrides(arguments.config))
     for remark in remarks:
         print(remark)
     experiment, problems = checks.planned(config, problems)
     if experiment:
         problems += machine.missing_software(experiment) + machine.problems(experiment, arguments.cluster)
-        for note in checks.notes(experiment, arguments.cluster):
+        for note in [*checks.why_trained_again(experiment), *checks.notes(experiment, arguments.cluster)]:
             print(f"Note: {note}")
     raise_all(f"{len(problems)} problem(s)", problems)
     print("No problem found.")
@@ -100,8 +90,8 @@ def run(arguments: Namespace) -> None:
         if option in ("--config", "-C"):
             for entry in itertools.takewhile(lambda word: not word.startswith("-"), options[index:]):
                 _refuse_dots(entry)
-    if _OWN_CONFIG.is_file() and not {"--configfile", "--configfiles"} & set(options):
-        options = ["--configfile", str(_OWN_CONFIG), "--snakefile", str(WORKFLOW / "Snakefile"), *options]
+    if OWN_CONFIG.is_file() and not {"--configfile", "--configfiles"} & set(options):
+        options = ["--configfile", str(OWN_CONFIG), "--snakefile", str(WORKFLOW / "Snakefile"), *options]
     else:
         options = ["--snakefile", str(WORKFLOW / "Snakefile"), *options]
     os.execv(sys.executable, [sys.executable, "-m", "snakemake", *options])

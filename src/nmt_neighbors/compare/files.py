@@ -9,7 +9,7 @@ from nmt_neighbors.metrics import geometry
 
 
 def write(measured: Measured, folder: Path) -> None:
-    formats.write_tsv(folder / "metrics.tsv", measured.metrics.drop(columns="deviations"))
+    formats.write_tsv(folder / "metrics.tsv", measured.published)
     formats.write_tsv(folder / "summary.tsv", tables.summary(measured.metrics))
     formats.write_tsv(folder / "differences.tsv", tables.differences(measured.metrics))
     formats.write_tsv(folder / "layer_differences.tsv", layers.differences(measured.metrics))

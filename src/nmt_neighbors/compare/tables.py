@@ -44,7 +44,8 @@ def differences(metrics: pd.DataFrame) -> pd.DataFrame:
     top = top[(top["part"] == "full") & top["group"].isin(["all", "by_type"])].reset_index(drop=True)
     means, deviations = top["mean"].to_numpy(), top["deviations"].to_numpy()
     rows = []
-    for (direction, *cell), some in top.groupby(["direction", *_COMPARED], sort=False):
+    # A decoder reads another text than the encoders of its direction, so it is not compared with them.
+    for (direction, _, *cell), some in top.groupby(["direction", "language", *_COMPARED], sort=False):
         places = {system: some.index[some["system"] == system] for system in some["system"].unique()}
         estimates = {system: Estimate.of(means[where], deviations[where]) for system, where in places.items()}
         for (system, ours), (other, theirs) in itertools.combinations(estimates.items(), 2):

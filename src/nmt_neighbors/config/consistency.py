@@ -6,12 +6,12 @@ from typing import Any
 
 from nmt_neighbors.config import suites
 from nmt_neighbors.config.layers import Config
-from nmt_neighbors.download.catalog import ARCHIVES, CORPORA, SUITES
+from nmt_neighbors.download.catalog import ARCHIVES, CORPORA, SEMCOR, SUITES
 from nmt_neighbors.errors import suggestion
 from nmt_neighbors.identity import languages_of, source_of, target_of
 from nmt_neighbors.train.architectures import MODEL_DEFAULTS
 
-KINDS = ("arch", "huggingface", "fairseq", "bundle", "control")
+KINDS = ("arch", "huggingface", "fairseq", "bundle", "control", "decoder")
 _LARGEST_SEED = 2**32 - 1  # NumPy's limit
 
 
@@ -34,6 +34,8 @@ def _source(where: str, source: Any, needed: set[str]) -> Iterator[str]:
                 f"{where}: unknown corpus '{source}'; {suggestion(source, CORPORA)} "
                 "(your own files are given as {files: {en: a.en, de: a.de}})"
             )
+        elif source == SEMCOR and (where != "corpus.heldout" or needed != {"en"}):
+            yield f"{where}: {SEMCOR} has no translation, so it serves only as corpus.heldout, for models that read en"
         elif not needed <= {"en", "de"}:
             yield f"{where}: {source} is English-German, but the directions need {', '.join(sorted(needed))}"
         return
@@ -59,6 +61,8 @@ def _corpus(config: Config) -> Iterator[str]:
                 yield from _source(f"corpus.{name}", source, sources if name == "heldout" else set(languages(config)))
     if "heldout" not in sets and not all("bundle" in system for system in config["systems"].values()):
         yield "corpus.heldout: needed, as the text that the models are analysed on"
+    if "max_heldout" in config["corpus"] and not isinstance(sets.get("heldout"), list):
+        yield "corpus.max_heldout: it cuts a corpus.heldout that has its own source, and there is none"
     if "train" in sets:
         yield from _seeds("corpus.seed", [config["corpus"]["seed"]])
     if any("arch" in system for system in config["systems"].values()):
@@ -100,6 +104,9 @@ def _control(where: str, system: Config, config: Config) -> Iterator[str]:
         yield f"{where}.control.of: '{name}' is no system, or is a control itself; {suggestion(name, bases)}"
         return
     base = bases[name]
+    if "decoder" in base:
+        yield f"{where}.control.of: {name} is a decoder; make a control of its translator, and a decoder of that"
+        return
     if "bundle" in base:
         yield f"{where}.control.of: {name} is given as bundles, so it has no model to make a control from"
         return
@@ -115,6 +122,26 @@ def _control(where: str, system: Config, config: Config) -> Iterator[str]:
         yield f"{where}.control.update: {update} lies beyond the max_updates of {name}"
 
 
+def _decoder(where: str, system: Config, config: Config) -> Iterator[str]:
+    name = system["decoder"]["of"]
+    translators = [name for name, other in config["systems"].items() if not {"decoder", "bundle"} & other.keys()]
+    if name not in translators:
+        yield f"{where}.decoder.of: '{name}' is no system with a model of its own; {suggestion(name, translators)}"
+        return
+    base = config["systems"][suites.lineage(name, config)[-1]]
+    if "arch" in base:
+        yield from _layers(where, system["layers"], base["model"])
+    yield from (f"{where}.{key}: a decoder has that of {name}" for key in ("model", "training") if key in system)
+    for key in ("directions", "seeds"):
+        if extra := [value for value in system.get(key, []) if value not in suites.inherited(name, key, config)]:
+            yield f"{where}.{key}: {name} does not have {extra}"
+    for direction in system.get("directions") or suites.directions_of(name, config):
+        if not (target := target_of(direction)):
+            yield f"{where}: a decoder needs a target text, so a direction such as en-de, not {direction}"
+        elif not suites.heldout_has(target, config):
+            yield f"{where}: a decoder is analysed on the target text, and corpus.heldout has none in '{target}'"
+
+
 def _system(where: str, system: Config, config: Config) -> Iterator[str]:
     if sum(kind in system for kind in KINDS) != 1:
         yield f"{where}: give exactly one of {', '.join(KINDS)}"
@@ -125,6 +152,8 @@ def _system(where: str, system: Config, config: Config) -> Iterator[str]:
     directions = system.get("directions") or config["directions"]
     if "control" in system:
         yield from _control(where, system, config)
+    elif "decoder" in system:
+        yield from _decoder(where, system, config)
     elif "arch" in system:
         yield from _trained(where, system)
         yield from _seeds(where, system.get("seeds") or config["seeds"])
@@ -136,6 +165,10 @@ def _system(where: str, system: Config, config: Config) -> Iterator[str]:
         )
         if "fairseq" in system and len(directions) != 1:
             yield f"{where}: a checkpoint has one direction; name it with `directions`"
+        if {"bpe_codes", "sentencepiece_model"} <= (files := system.get("fairseq", {})).keys():
+            yield f"{where}.fairseq: give either `bpe_codes` or `sentencepiece_model`"
+        elif "target_sentencepiece_model" in files and "sentencepiece_model" not in files:
+            yield f"{where}.fairseq: `target_sentencepiece_model` needs `sentencepiece_model`, for the source"
 
 
 def problems(config: Config) -> Iterator[str]:

@@ -28,10 +28,11 @@ def drop(config: Config, layers: list[Config]) -> list[str]:
                 system[key] = [value for value in system[key] if value in config[key]]
         if [] in (system.get("directions"), system.get("seeds")):
             del systems[name]
-    for name, system in list(systems.items()):
-        base = system.get("control", {}).get("of")
-        if base and base not in systems and _set_in(layers, "systems", base) >= 0:
-            del systems[name]
+    for kind in ("control", "decoder"):  # in this order, since a decoder may be of a control
+        for name, system in list(systems.items()):
+            base = system.get(kind, {}).get("of")
+            if base and base not in systems and _set_in(layers, "systems", base) >= 0:
+                del systems[name]
     changed = max(_set_in(layers, "directions"), _set_in(layers, "systems"), _set_in(layers, "corpus", "heldout"))
     remarks = []
     for name in list(suites):

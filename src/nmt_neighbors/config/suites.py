@@ -3,7 +3,7 @@
 from typing import Any
 
 from nmt_neighbors.config.layers import Config
-from nmt_neighbors.download.catalog import SUITES
+from nmt_neighbors.download.catalog import SEMCOR, SUITES
 from nmt_neighbors.errors import suggestion
 from nmt_neighbors.identity import target_of
 
@@ -12,11 +12,32 @@ NO_SYSTEM = "no system translates"
 _FORMS = ({"file"}, {"source", "reference", "contrastive"}, {"source", "reference", "key"})
 
 
+def lineage(name: str, config: Config) -> list[str]:
+    """The system, and those that it is a decoder or a control of. The last one says where the model comes from."""
+    names, systems = [name], config["systems"]
+    for kind in ("decoder", "control"):
+        if (parent := systems[names[-1]].get(kind, {}).get("of")) in systems:
+            names.append(parent)
+    return names
+
+
+def inherited(name: str, key: str, config: Config) -> list[Any]:
+    """The `directions` or `seeds` of a system. A control or a decoder follows the system that it is of."""
+    own = (config["systems"][each].get(key) for each in lineage(name, config))
+    return next(filter(None, own), config[key])
+
+
 def directions_of(name: str, config: Config) -> list[str]:
-    """A control follows the system that it is of."""
-    system = config["systems"][name]
-    base = config["systems"].get(system.get("control", {}).get("of"), {})
-    return system.get("directions") or base.get("directions") or config["directions"]
+    return inherited(name, "directions", config)
+
+
+def heldout_has(language: str, config: Config) -> bool:
+    heldout = config["corpus"].get("heldout")
+    for source in heldout if isinstance(heldout, list) else [heldout]:
+        named = (source.get("files") or source.get("columns", {})) if isinstance(source, dict) else [language]
+        if language not in (["en"] if source == SEMCOR else named):
+            return False
+    return True
 
 
 def _known(name: str, translated: list[str], config: Config) -> tuple[dict[str, Any], str | None]:
@@ -27,10 +48,8 @@ def _known(name: str, translated: list[str], config: Config) -> tuple[dict[str, 
     direction = next((direction for direction in translated if target_of(direction) == "de"), None)
     if direction is None:
         return {}, f"the agreement suite is German, and {NO_SYSTEM} into German"
-    heldout = config["corpus"].get("heldout")
-    for source in heldout if isinstance(heldout, list) else [heldout]:
-        if isinstance(source, dict) and "de" not in (source.get("files") or source.get("columns", {})):
-            return {}, "the agreement suite needs the German side of corpus.heldout"
+    if not heldout_has("de", config):
+        return {}, "the agreement suite needs the German side of corpus.heldout"
     return {"known": name, "direction": direction}, None
 
 

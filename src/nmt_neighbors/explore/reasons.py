@@ -36,7 +36,7 @@ def explain(bundle: Bundle, relations: pd.DataFrame | None, k: int, pairs: pd.Da
         "same piece": (context.types[query] == context.types[neighbor]) & ~same_word,
     }
     if bundle.embeddings is not None:
-        holds["embedding"] = context.embedding_neighbors.holds(context.vocab_row[query], context.vocab_row[neighbor])
+        holds["embedding"] = context.are_near_embeddings(query, neighbor)
     if relations is not None:
         for relation in _RELATIONS:
             holds[relation] = context.are_related(context.related_by(relation), query, neighbor) & ~share_a_key

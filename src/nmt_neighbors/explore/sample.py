@@ -24,7 +24,7 @@ def _places(tokens: pd.DataFrame) -> np.ndarray:
 def _queries(stored: StoredRun) -> pd.DataFrame:
     """By place: the first piece of the word that is a query."""
     text = stored.layers.text
-    places, rows = _places(text.tokens), stored.settings.queries(text.types)
+    places, rows = _places(text.tokens), stored.settings.queries(text.types, text.census)
     piece_counts = np.searchsorted(places, places[rows], "right") - np.searchsorted(places, places[rows])
     columns = {"row": rows, "word": text.tokens["word"].array[rows], "whole": piece_counts == 1}
     queries = pd.DataFrame(columns, index=places[rows])

@@ -4,7 +4,7 @@ import csv
 import json
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import pandas as pd
 import pyarrow as pa
@@ -56,19 +56,16 @@ def _as_text(column: pd.Series) -> pd.Series:
     return column.replace({cell: f" {cell}" for cell in risky}) if risky else column
 
 
-def write_tsv(path: Path, frame: pd.DataFrame) -> None:
+def print_tsv(stream: TextIO, frame: pd.DataFrame) -> None:
     """A header, no quoting, and nothing in a cell that does not apply."""
     frame = pd.DataFrame({name: _as_text(column) for name, column in frame.items()})
+    unquoted = {"quoting": csv.QUOTE_NONE, "quotechar": None}
+    frame.to_csv(stream, sep="\t", index=False, float_format="%.8g", lineterminator="\n", **unquoted)
+
+
+def write_tsv(path: Path, frame: pd.DataFrame) -> None:
     with atomic.writing(path) as stream:
-        frame.to_csv(
-            stream,
-            sep="\t",
-            index=False,
-            float_format="%.8g",
-            quoting=csv.QUOTE_NONE,
-            quotechar=None,
-            lineterminator="\n",
-        )
+        print_tsv(stream, frame)
 
 
 def read_tsv(path: Path, types: dict[str, str]) -> pd.DataFrame:

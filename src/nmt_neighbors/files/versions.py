@@ -6,9 +6,9 @@ from typing import Any
 
 from nmt_neighbors.errors import InputError
 
-BUNDLE_VERSION = 1
+BUNDLE_VERSION = 2
 TABLE_VERSION = 1
-INDEX_VERSION = 2  # of runs.json
+INDEX_VERSION = 3  # of runs.json
 RECORD_VERSION = 1
 
 

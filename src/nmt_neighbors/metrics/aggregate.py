@@ -6,11 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from nmt_neighbors.bundle.contents import SAME_WORD
+from nmt_neighbors.metrics import labels
 from nmt_neighbors.metrics.chance import Chance
 from nmt_neighbors.metrics.context import Context
 from nmt_neighbors.metrics.gather import gather
 from nmt_neighbors.metrics.groups import Grouping, groupings
 from nmt_neighbors.metrics.halves import Halves
+from nmt_neighbors.metrics.pairs import Means
 from nmt_neighbors.metrics.spread import Spread, reach
 from nmt_neighbors.search.settings import Settings
 
@@ -73,16 +76,25 @@ class Summary:
                 reaching = self._reaching[value]
                 yield row | {"group": "position_per_sentence", "n": reaching, "mean": mean * n / self._share / reaching}
 
+    def _within_the_lemma(self, metric: str, level: str, queries: np.ndarray) -> Means:
+        values = labels.chance_within_the_lemma(self._context, metric, matched=level == "chance_matched")[queries]
+        return Means(queries[~np.isnan(values)], values[~np.isnan(values)])
+
     def rows(self, deep: pd.DataFrame, states: np.ndarray, view: str) -> Iterator[dict[str, Any]]:
         """From one part's and view's lists, with their ranks past k."""
         context, levels = self._context, self._chance.of(states, view)
         for metric, (means, spreads) in gather(context, self._halves, self._groupings, deep).items():
+            if not labels.is_in_view(metric, view):
+                continue
+            by_chance = {level: random[metric] for level, random in levels.items()}
+            if metric.endswith(SAME_WORD):
+                by_chance = {level: self._within_the_lemma(metric, level, means.queries) for level in levels}
             for grouping, spread in zip(self._groupings, spreads, strict=True):
                 if not grouping.has(metric):
                     continue
                 ours = _fill(context, grouping, *means)
                 if not len(ours.queries):
                     continue
-                chances = {level: _fill(context, grouping, *random[metric]) for level, random in levels.items()}
+                chances = {level: _fill(context, grouping, *random) for level, random in by_chance.items()}
                 rows = self._rows(grouping, ours, spread, chances, (means.values.min(), means.values.max()))
                 yield from ({"metric": metric} | row for row in rows)

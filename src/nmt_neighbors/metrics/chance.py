@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from nmt_neighbors.blocks import pieces
-from nmt_neighbors.metrics.context import POS_ROWS, Context
+from nmt_neighbors.metrics.context import Context
 from nmt_neighbors.metrics.families import FAMILIES
 from nmt_neighbors.metrics.pairs import CosinesNeeded, Family, Means, Pairs, PerQuery, per_query
 
@@ -65,9 +65,7 @@ class Chance:
         # By level: each token's stratum, within which its random neighbours are drawn
         self._strata = {"chance": np.zeros(len(context.types), np.int64)}
         if "upos" in context.tokens:
-            merged = {tag: name for name, tags in POS_ROWS.items() for tag in tags}
-            tags = pd.factorize(context.tokens["upos"].replace(merged), use_na_sentinel=False)[0]
-            self._strata["chance_matched"] = pd.factorize(tags.astype(np.int64) << 32 | context.band)[0]
+            self._strata["chance_matched"] = pd.factorize(context.tags.astype(np.int64) << 32 | context.band)[0]
         self._draws: dict[tuple[str, str], _Draw] = {}
 
     def _draw(self, level: str, view: str) -> _Draw:

@@ -40,11 +40,36 @@ class Context:
         # Both count pieces, from 1.
         self.position = rows - np.searchsorted(self.sentence, self.sentence) + 1
         self.position_from_end = np.searchsorted(self.sentence, self.sentence, "right") - rows
+        self._searched_types: list[int] = []
+        self._nearest_types: list[pd.DataFrame] = []
+        self._near_types = PairSet(rows[:0], rows[:0])
 
     @cached_property
     def band(self) -> np.ndarray:
         """By token: the count of its type, rounded down to 1, 2, 5, 10, 20, ..."""
-        return BANDS[np.searchsorted(BANDS, np.bincount(self.types)[self.types], "right") - 1]
+        counts = self.bundle.census.counts if self.bundle.census else np.bincount(self.types)[self.types]
+        return BANDS[np.searchsorted(BANDS, counts, "right") - 1]
+
+    @cached_property
+    def places(self) -> np.ndarray:
+        return self.bundle.places
+
+    @cached_property
+    def tags(self) -> np.ndarray:
+        """By token: a number for its universal tag, with the tags of one row of `POS_ROWS` as one."""
+        merged = {tag: name for name, tags in POS_ROWS.items() for tag in tags}
+        return pd.factorize(self.tokens["upos"].replace(merged), use_na_sentinel=False)[0]
+
+    @cached_property
+    def labels(self) -> dict[str, np.ndarray]:
+        """By column, and by token: a number for its label; -1 for none."""
+        return {name: pd.factorize(self.tokens[name])[0] for name in self.bundle.label_columns}
+
+    @cached_property
+    def has_several_labels(self) -> dict[str, np.ndarray]:
+        """By column, and by token: whether its lemma has two or more labels in the text."""
+        _, lemmas = self.keys
+        return {name: self.tokens[name].groupby(lemmas).transform("nunique").to_numpy() > 1 for name in self.labels}
 
     @cached_property
     def whole_word(self) -> np.ndarray:
@@ -55,13 +80,20 @@ class Context:
         """By token; -1 if its type has no embedding."""
         return pd.Index(self.bundle.vocab).get_indexer(self.tokens["token"])
 
-    @cached_property
-    def embedding_neighbors(self) -> PairSet:
-        embeddings = self.bundle.embeddings
-        assert embeddings is not None
-        wanted = np.unique(self.vocab_row[self.vocab_row >= 0])
-        nearest = exact.nearest_rows(embeddings, wanted, self.k)
-        return PairSet(nearest["query"].to_numpy(), nearest["neighbor"].to_numpy())
+    def are_near_embeddings(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        """For pairs of tokens: whether the right one's type is among the k nearest to the left one's.
+
+        A type's nearest ones are found when it is first asked about, so only the queries' types are ever searched.
+        """
+        assert self.bundle.embeddings is not None
+        ours, theirs = self.vocab_row[left], self.vocab_row[right]
+        new = np.setdiff1d(pd.unique(ours), [-1, *self._searched_types])
+        if len(new):
+            self._searched_types += new.tolist()
+            self._nearest_types.append(exact.nearest_rows(self.bundle.embeddings, new, self.k))
+            nearest = pd.concat(self._nearest_types)
+            self._near_types = PairSet(nearest["query"].to_numpy(), nearest["neighbor"].to_numpy())
+        return self._near_types.holds(ours, theirs)
 
     @cached_property
     def _keys(self) -> tuple[np.ndarray, pd.Index]:
@@ -69,7 +101,7 @@ class Context:
         words = self.tokens["word"]
         lemmas = self.tokens["lemma"].fillna(words) if "lemma" in self.tokens else words
         codes, spellings = pd.factorize(pd.concat([words, lemmas]))
-        numbers, names = pd.factorize(pd.Index(list(map(key_of, spellings))))
+        numbers, names = pd.factorize(pd.Index([key_of(spelling, self.bundle.language) for spelling in spellings]))
         return numbers[codes].reshape(2, -1), names
 
     @property

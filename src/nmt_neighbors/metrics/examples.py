@@ -15,8 +15,7 @@ _SHOWN = 5
 
 def occurrence(context: Context, row: int) -> dict[str, Any]:
     token = context.tokens.iloc[row]
-    start, end = np.searchsorted(context.sentence, [token["sentence"], token["sentence"] + 1])
-    words = context.tokens.iloc[start:end].drop_duplicates("word_index")["word"].tolist()
+    words = context.bundle.words_in(int(token["sentence"]))
     return {"token": token["token"], "words": words, "index": int(token["word_index"])}
 
 

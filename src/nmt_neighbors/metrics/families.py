@@ -7,6 +7,7 @@ if the bundle lacks what it needs. Chance levels, intervals, tables and the colu
 import numpy as np
 
 from nmt_neighbors.metrics.context import Context
+from nmt_neighbors.metrics.labels import labels
 from nmt_neighbors.metrics.pairs import Family, Pairs, Values
 
 
@@ -25,8 +26,8 @@ def concentration(context: Context, pairs: Pairs) -> Values:
 def embedding(context: Context, pairs: Pairs) -> Values:
     if context.bundle.embeddings is None:
         return
-    query, neighbor = context.vocab_row[pairs.query], context.vocab_row[pairs.neighbor]
-    yield "embedding", np.where(query >= 0, context.embedding_neighbors.holds(query, neighbor), np.nan)
+    are_near = context.are_near_embeddings(pairs.query, pairs.neighbor)
+    yield "embedding", np.where(context.vocab_row[pairs.query] >= 0, are_near, np.nan)
 
 
 def wordnet(context: Context, pairs: Pairs) -> Values:
@@ -71,4 +72,4 @@ def parseval(context: Context, pairs: Pairs) -> Values:
     yield "parsed", parsed
 
 
-FAMILIES: list[Family] = [same_token, same_sentence, concentration, embedding, wordnet, parseval]
+FAMILIES: list[Family] = [same_token, same_sentence, concentration, embedding, wordnet, parseval, labels]

@@ -27,6 +27,7 @@ class Provenance:
 
     lexicon: str = "none"
     parser: str = "none"
+    is_gold: bool = False  # whether the text brought lemmas or tags of its own
     notes: list[str] = field(default_factory=list)
 
 
@@ -40,8 +41,8 @@ class Measurement:
             raise InputError("there is only one token, so it has no neighbours: use more text")
         self._run, self._settings, self._provenance = run, settings, provenance
         self._context = Context(annotated, relations, settings.k)
-        queries = settings.queries(self._context.types)
-        self._sampled_share = len(queries) / len(settings.in_band(self._context.types))
+        queries = settings.queries(self._context.types, annotated.census)
+        self._sampled_share = len(queries) / len(settings.in_band(self._context.types, annotated.census))
         places = annotated.tokens[["sentence", "word_index"]].to_numpy(np.int64)[queries]
         self._queries = {"count": len(queries), "digest": hashlib.sha256(places.tobytes()).hexdigest()}
         self._summary = Summary(self._context, settings, queries, self._sampled_share)
@@ -49,6 +50,7 @@ class Measurement:
         self._notes = list(provenance.notes)
         self._geometry: list[dict[str, Any]] = []
         self._examples: dict[str, Any] = {}
+        self._width = 0  # of the highest layer's states
 
     def _signature(self, bundle: Bundle, lists: Lists) -> str:
         settings = self._settings
@@ -61,6 +63,10 @@ class Measurement:
             "parser": self._provenance.parser,
             "search": f"{settings.search}-{settings.recall}" if is_approximate else "exact",
         }
+        if self._provenance.is_gold:
+            signature["annotation"] = "gold"
+        if pool := self._context.bundle.pool:
+            signature["unit"] = f"word-{pool}"
         if self._sampled_share < 1:
             signature["sample"] = settings.sample
         if bundle.states.dtype == np.float16:
@@ -84,6 +90,7 @@ class Measurement:
         self._notes += notes.of_recall(lists, self._settings, layer, bundle.space)
         self._geometry += geometry.describe(self._context, bundle, lists, layer)
         if highest and bundle.space == "raw":
+            self._width = bundle.states.shape[1]
             occurrences = {
                 view: examples.two_occurrences(self._context, bundle.states, lists["full", view]) for view in VIEWS
             }
@@ -103,4 +110,7 @@ class Measurement:
             *notes.of_narrow_spaces(self._geometry),
         ]
         described = {"notes": all_notes, "geometry": self._geometry, "examples": self._examples}
-        return self._run.columns | described | {"queries": self._queries}
+        bundle = self._context.bundle
+        text = {"language": self._run.language, "pool": bundle.pool, "tokens": len(bundle.tokens)}
+        text |= {"sentences": bundle.tokens["sentence"].nunique(), "width": self._width}
+        return self._run.columns | described | text | {"queries": self._queries}

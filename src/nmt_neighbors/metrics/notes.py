@@ -29,8 +29,8 @@ def of_recall(lists: Lists, settings: Settings, layer: int | None, space: str) -
 
 def of_what_is_left_out(context: Context, settings: Settings) -> Iterator[str]:
     """What was left out of this bundle's numbers, and why."""
-    bundle, queries = context.bundle, settings.queries(context.types)
-    if len(queries) < (everyone := len(settings.in_band(context.types))):
+    bundle, queries = context.bundle, settings.queries(context.types, context.bundle.census)
+    if len(queries) < (everyone := len(settings.in_band(context.types, bundle.census))):
         yield f"The numbers come from a random sample of {len(queries)} of the {everyone} queries."
         yield "Hubness depends on the number of queries, so compare it only at the same sample size."
     if isinstance(bundle.meta.get("notes"), list):
@@ -40,6 +40,11 @@ def of_what_is_left_out(context: Context, settings: Settings) -> Iterator[str]:
         yield f"{counts['too_long']} sentences were too long for the model and are left out."
     if counts.get("unknown_pieces"):
         yield f"{counts['unknown_pieces']} pieces are unknown to the model and were fed as its unknown symbol."
+    if counts.get("words_without_piece"):
+        yield (
+            f"{counts['words_without_piece']} words have no state, because they lie within a piece that starts in an "
+            "earlier word, or the tokenizer drops them. They stay in their sentences and trees."
+        )
     if bundle.embeddings is None:
         yield "Embedding coverage is left out: it needs both embeddings.npy and vocab.txt."
     elif missing := int((context.vocab_row[queries] < 0).sum()):
@@ -108,14 +113,18 @@ def of_narrow_spaces(geometry: list[dict[str, Any]]) -> Iterator[str]:
 
 def of_different_queries(runs: list[dict[str, Any]]) -> Iterator[tuple[str, list[dict[str, Any]]]]:
     """A note, and the runs that it is about, for each direction whose systems do not all have the same queries."""
-    for direction in dict.fromkeys(run["direction"] for run in runs):
-        compared = [run for run in runs if run["direction"] == direction]
-        if len({run["queries"]["digest"] for run in compared}) > 1:
-            counts = {run["system"]: run["queries"]["count"] for run in compared}
-            listed = "; ".join(f"{system} has {count:,}" for system, count in counts.items())
+    for text in dict.fromkeys((run["direction"], run["language"]) for run in runs):
+        compared = [run for run in runs if (run["direction"], run["language"]) == text]
+        if len({run["queries"]["digest"] for run in compared}) == 1:
+            continue
+        counts = {run["system"]: run["queries"]["count"] for run in compared}
+        listed = "; ".join(f"{system} has {count:,}" for system, count in counts.items())
+        if compared[0]["pool"]:
+            yield f"The queries are the same words, less those for which a system has no state ({listed}).", compared
+        else:
             note = (
                 f"These systems are compared over different queries ({listed}), because they split the text into "
                 "different pieces or leave out different sentences. A difference between them is partly one between "
-                "their queries."
+                "their queries. With `states: {unit: word}` (for `analyze`, `--unit word`) all have the same."
             )
             yield note, compared

@@ -23,7 +23,7 @@ def _kept(rows: np.ndarray, queries: np.ndarray, halves: Halves) -> np.ndarray:
 
 def between(ours: np.ndarray, theirs: np.ndarray, queries: np.ndarray, halves: Halves, k: int) -> dict[str, float]:
     """The columns `n overlap ci_low ci_high`, from two results of `as_array`."""
-    has_list = ours[:, 0] >= 0
+    has_list = (ours[:, 0] >= 0) & (theirs[:, 0] >= 0)
     ours, theirs, queries = ours[has_list], theirs[has_list], queries[has_list]
     if not len(queries):
         return {}

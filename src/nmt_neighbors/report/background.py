@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from nmt_neighbors.files import formats
+from nmt_neighbors.files import digest, formats
 from nmt_neighbors.identity import Run
 
 
@@ -42,7 +42,7 @@ def read(
     accuracies, about = formats.read_table(*accuracy) if accuracy else (None, {})
     return Background(
         config=config,
-        checksums=checksums,
+        checksums=checksums | {f"models/{run.path}": digest.of_file(path / "model.pt") for run, path in models.items()},
         translations=[_json(path) for path in scores],
         trainings={run: _json(folder / "training.json") for run, folder in models.items()},
         counts=pd.concat(pd.read_csv(path, sep="\t") for path in counts) if counts else None,

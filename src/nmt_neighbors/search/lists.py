@@ -32,7 +32,7 @@ def solve(problem: Problem) -> ByView:
 def search(
     parts: dict[str, np.ndarray], surveyed: Survey, settings: Settings, shard: int, shards: int, device: str, deep: bool
 ) -> Lists:
-    all_queries = settings.queries(surveyed.types)
+    all_queries = settings.queries(surveyed.types, surveyed.census)
     ranks = min(settings.depth if deep else settings.k, len(surveyed.types))
     require_room(len(all_queries) // shards, ranks)
     lists: Lists = {}
@@ -62,6 +62,20 @@ def of_arrays(states: np.ndarray, types: np.ndarray, settings: Settings, device:
     """For states that are in no bundle. `types` is equal for tokens of one type."""
     frames = find(Bundle(states, pd.DataFrame({"token": types})), settings, device=device)
     return {view: frames["full", view] for view in VIEWS}
+
+
+def of_outside_queries(text: Bundle, queries: Bundle, settings: Settings) -> ByView:
+    """Every query's lists among the text's states, whatever its type's count. `query` is a row of `queries`."""
+    if queries.states.shape[1] != text.states.shape[1]:
+        raise InputError(f"`queries` has {queries.states.shape[1]} dimensions, and `states` has {text.states.shape[1]}")
+    first, ranks = len(text.tokens), min(settings.k, len(text.tokens))
+    both = Bundle(np.concatenate([text.states, queries.states]), pd.concat([text.tokens, queries.tokens]))
+    surveyed, asked = survey.take(both), np.arange(first, len(both.tokens))
+    require_room(len(asked), ranks)
+    candidates = surveyed.candidates("full", ranks)
+    candidates, cut = candidates[candidates < first], replace(settings, k=ranks)
+    frames = solve(Problem(both.states, surveyed.types, cut, asked, asked, candidates, surveyed.spelling))
+    return {view: frame.assign(query=frame["query"] - first) for view, frame in frames.items()}
 
 
 def _name(part: str, view: str, kind: str = "neighbors") -> str:

@@ -1,6 +1,7 @@
 """What can be known of the user's files before a long job starts."""
 
 import itertools
+import json
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,11 +17,16 @@ from nmt_neighbors.corpus import xml_text
 from nmt_neighbors.corpus.sources import read_rows
 from nmt_neighbors.errors import InputError
 from nmt_neighbors.files.checksums import Checksums
+from nmt_neighbors.files.locations import STORE
+from nmt_neighbors.files.records import Records
+from nmt_neighbors.languages import short_code
 from nmt_neighbors.lexicon.choice import STAND_IN
 from nmt_neighbors.models.sources import HuggingFaceFolder
 from nmt_neighbors.search.engines import ENGINES
+from nmt_neighbors.workflow.corpus_sets import MENDED_TOKENIZER
 from nmt_neighbors.workflow.experiment import Experiment
 from nmt_neighbors.workflow.jobs.base import paths_in
+from nmt_neighbors.workflow.jobs.corpus import lowers_dotless_i
 from nmt_neighbors.workflow.machine import pending_downloads
 
 _STANZA_PARSES = ["da", "de", "en", "es", "id", "it", "ja", "pt", "vi", "zh"]
@@ -59,8 +65,8 @@ def _contents(experiment: Experiment, key: str, described: Any, own: list[Path])
             if is_whole and set(paths_in(source)) & set(own):
                 list(itertools.islice(read_rows(source, languages), 100))
     elif isinstance(described, Parser) and described.path in own:
-        yield from _parser(described, name)
-    elif isinstance(described, Parser) and described.kind == "stanza" and name not in _STANZA_PARSES:
+        yield from _parser(described, short_code(name))
+    elif isinstance(described, Parser) and described.kind == "stanza" and short_code(name) not in _STANZA_PARSES:
         yield f"Stanza has constituency models only for {', '.join(_STANZA_PARSES)}: give your own as `path`"
     elif isinstance(described, Origin) and described.file in own:
         suite.read(described.file)
@@ -92,6 +98,28 @@ def planned(
         return None, problems
     experiment = Experiment(config, checksums)
     return experiment, [*problems, *experiment.problems, *_inputs(experiment)]
+
+
+def why_trained_again(experiment: Experiment) -> Iterator[str]:
+    """Of results that an earlier release made from training text that it may have prepared wrongly."""
+    records, outcome = Records(experiment.folder), "If that changes the training text, new models are trained"
+    kept = f"{outcome}, and the old ones stay in {STORE}."
+
+    def was_made_without(output: str, mark: str) -> bool:
+        record = records.read(output)
+        return records.exists(output) and not (record and mark in json.dumps(record.recipe))
+
+    is_mended = any(source.reader_version == MENDED_TOKENIZER for source in experiment.corpus.sources("train"))
+    if not experiment.trained:
+        return
+    text = f"corpus/train.{experiment.corpus.languages[0]}"
+    if is_mended and was_made_without(text, f'"reader_version": {MENDED_TOKENIZER}'):
+        yield (
+            "The corpus is tokenised again, because earlier releases split words at combining marks and joiners, and "
+            f"ignored the rules of languages with three-letter codes. {kept}"
+        )
+    if lowers_dotless_i(experiment) and was_made_without("subwords/bpe.codes", "dotless_i"):
+        yield f"The corpus is lower-cased again, because earlier releases turned I into i, and not into ı. {kept}"
 
 
 def notes(experiment: Experiment, cluster: bool) -> Iterator[str]:

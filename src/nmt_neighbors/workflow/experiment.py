@@ -12,14 +12,13 @@ from nmt_neighbors.annotate.parsers import Parser
 from nmt_neighbors.config import suites
 from nmt_neighbors.config.layers import Config
 from nmt_neighbors.contrastive.origin import Origin
-from nmt_neighbors.download import catalog
-from nmt_neighbors.download.assets import Cache
+from nmt_neighbors.download.assets import Cache, has_spacy_model
 from nmt_neighbors.errors import InputError
 from nmt_neighbors.files.checksums import Checksums
 from nmt_neighbors.files.locations import RESULTS
-from nmt_neighbors.identity import Run, seed_in_path, target_of
+from nmt_neighbors.identity import Run, seed_in_path, source_of, target_of
 from nmt_neighbors.lexicon.choice import Wordnet, choose
-from nmt_neighbors.models.sources import BroughtModel, FairseqFiles, HuggingFaceFolder
+from nmt_neighbors.models.sources import FEEDING_VERSION, BroughtModel, FairseqFiles, HuggingFaceFolder
 from nmt_neighbors.search.settings import Settings
 from nmt_neighbors.workflow import own_bundles
 from nmt_neighbors.workflow.corpus_sets import CorpusSets
@@ -44,20 +43,23 @@ class Experiment:
         self.runs = [run for name in config["systems"] for run in self._runs_of(name)]
         self.encoded = [run for run in self.runs if run not in self.bundles]
         self.trained = [run for run in self.runs if "arch" in config["systems"][run.system]]
-        self.controls = [run for run in self.runs if self.is_trained_here(run.system) and run not in self.trained]
+        self.controls = [run for run in self.runs if self.is_trained_here(run.system) and self._is_control(run)]
         self.analysed_languages = sorted({run.language for run in self.runs})
+        self.gold_languages = list(filter(self.corpus.has_gold, self.corpus.languages))
 
         described = {name: suites.describe(name, config) for name in config["contrastive"]["suites"]}
         self.suites = {name: self._origin(suite) for name, (suite, problem) in described.items() if not problem}
+        translators = [run for run in self.encoded if target_of(run.direction) and not run.is_decoder]
         self.scorings = [
             (run, name)
             for name, origin in self.suites.items()
-            for run in self.encoded
+            for run in translators
             if run.direction == origin.direction
         ]
-        translators = [run for run in self.encoded if target_of(run.direction)]
         self.translations = [(run, name) for run in translators for name in config["corpus"]["test"]]
         self._describe_outside()
+        if config["corpus"].get("labels") and not set(self.gold_languages) & set(self.analysed_languages):
+            self.problems.append("corpus.labels: the held-out text has none; give it in CoNLL-U, or use semcor")
 
     def _try(self, key: str, read: Callable[[], Any]) -> Any:
         """So that one pass lists every problem."""
@@ -73,12 +75,16 @@ class Experiment:
             runs = self._try(f"systems.{name}", partial(own_bundles.runs_of, name, self.config)) or {}
             self.bundles |= runs
             return list(runs)
-        seeds = system.get("seeds") or self.base(name).get("seeds") or self.config["seeds"]
-        return [
-            Run.of_encoder(name, direction, seed)
-            for direction in suites.directions_of(name, self.config)
-            for seed in (seeds if self.is_trained_here(name) else [None])
-        ]
+        seeds = suites.inherited(name, "seeds", self.config) if self.is_trained_here(name) else [None]
+        directions = suites.directions_of(name, self.config)
+        return [self._run(name, direction, seed) for direction in directions for seed in seeds]
+
+    def _run(self, name: str, direction: str, seed: int | None) -> Run:
+        reads_target = "decoder" in self.config["systems"][name] and target_of(direction)
+        return Run(name, direction, seed, reads_target or source_of(direction))
+
+    def _is_control(self, run: Run) -> bool:
+        return "control" in self.config["systems"][run.system]
 
     def _describe_outside(self) -> None:
         """This also tells the cache what is to be downloaded."""
@@ -104,12 +110,24 @@ class Experiment:
         return checksums
 
     def run(self, wildcards: Wildcards) -> Run:
-        return Run.of_encoder(wildcards["system"], wildcards["direction"], seed_in_path(wildcards["seed"]))
+        name, direction, seed = wildcards["system"], wildcards["direction"], seed_in_path(wildcards["seed"])
+        brought = (run for run in self.bundles if (run.system, run.direction, run.seed) == (name, direction, seed))
+        return next(brought, None) or self._run(name, direction, seed)
+
+    def _lineage(self, name: str) -> list[dict[str, Any]]:
+        return [self.config["systems"][each] for each in suites.lineage(name, self.config)]
 
     def base(self, name: str) -> dict[str, Any]:
-        """The system, or for a control the one that it is of."""
-        systems = self.config["systems"]
-        return systems.get(systems[name].get("control", {}).get("of"), systems[name])
+        """The system, or for a control or a decoder the one whose model it is of."""
+        return self._lineage(name)[-1]
+
+    def with_own_model(self, run: Run) -> Run:
+        """The run itself, or for a decoder that of its translator."""
+        translator = self.config["systems"][run.system].get("decoder", {}).get("of", run.system)
+        return Run.of_encoder(translator, run.direction, run.seed)
+
+    def allows_bad_input(self, name: str) -> bool:
+        return any(system.get("allow_bad_input") for system in self._lineage(name))
 
     def is_trained_here(self, name: str) -> bool:
         return "arch" in self.base(name)
@@ -121,22 +139,32 @@ class Experiment:
                 arch=system.get("arch"),
                 control_of=system.get("control", {}).get("of"),
                 untrained=0 in (system.get("training", {}).get("max_updates"), system.get("control", {}).get("update")),
+                decoder_of=system.get("decoder", {}).get("of"),
             )
             for name, system in self.config["systems"].items()
         }
 
     def brought_model(self, name: str) -> BroughtModel | None:
-        system, untrained = self.base(name), "control" in self.config["systems"][name]
+        system, untrained = self.base(name), any("control" in each for each in self._lineage(name))
         if "fairseq" in system:
             files = {key: _path(value) for key, value in system["fairseq"].items() if isinstance(value, str)}
-            return FairseqFiles(**system["fairseq"] | files, untrained=untrained)
+            return FairseqFiles(**system["fairseq"] | files, untrained=untrained, feeding_version=FEEDING_VERSION)
         if "huggingface" not in system:
             return None
         settings = dict(system["huggingface"])
         model, revision = settings.pop("model"), settings.pop("revision", None)
         is_folder = _path(model).is_dir() or model.startswith((".", "/", "~")) or model.count("/") > 1
         folder = _path(model) if is_folder else self.cache.huggingface(model, revision)
-        return HuggingFaceFolder(folder, **settings, untrained=untrained)
+        return HuggingFaceFolder(folder, **settings, untrained=untrained, feeding_version=FEEDING_VERSION)
+
+    def recorded_model(self, run: Run) -> dict[str, Any]:
+        """For runs.json. A model that was trained here is named by its place among the results."""
+        if not (model := self.brought_model(run.system)):
+            return {"trained": f"models/{self.with_own_model(run).path}"}
+        settings = {
+            key: str(value.absolute()) if isinstance(value, Path) else value for key, value in vars(model).items()
+        }
+        return {"fairseq" if isinstance(model, FairseqFiles) else "huggingface": settings}
 
     def _origin(self, suite: dict[str, Any]) -> Origin:
         if suite.get("known") == "agreement":
@@ -147,7 +175,7 @@ class Experiment:
         return Origin(**suite | files)
 
     def _annotation(self, language: str) -> dict[str, Any]:
-        default = {"parser": "spacy" if language in catalog.SPACY_MODELS else "none", "lemmatizer": "auto", "shards": 1}
+        default = {"parser": "spacy" if has_spacy_model(language) else "none", "lemmatizer": "auto", "shards": 1}
         return default | self.config["annotation"].get(language, {})
 
     def parse_shards(self, language: str) -> int:
@@ -156,7 +184,7 @@ class Experiment:
 
     def parser(self, language: str) -> Parser | None:
         settings = self._annotation(language)
-        kind, has_spacy = settings["parser"], language in catalog.SPACY_MODELS
+        kind, has_spacy = settings["parser"], has_spacy_model(language)
         if kind == "none":
             return None
         if "path" in settings:
@@ -182,7 +210,8 @@ class Experiment:
 
     def files(self, run: Run, annotated: bool = True) -> RunFiles:
         standardize, shards = self.config["neighbors"]["standardize"], self.config["neighbors"]["shards"]
+        searched = run, self.config["states"]["unit"] == "word", standardize, shards
         if not annotated:
-            return RunFiles.of(run, standardize, shards)
+            return RunFiles.of(*searched)
         has_wordnet = self.outside[f"lexicons.{run.language}"] is not None
-        return RunFiles.of(run, standardize, shards, self.parse_shards(run.language), has_wordnet)
+        return RunFiles.of(*searched, self.parse_shards(run.language), has_wordnet, run.language in self.gold_languages)

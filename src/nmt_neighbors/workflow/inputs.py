@@ -6,8 +6,9 @@ from dataclasses import replace
 from typing import Any
 
 from nmt_neighbors.analysis import layout
+from nmt_neighbors.corpus.filters import has_plain_text
 from nmt_neighbors.download.assets import READY
-from nmt_neighbors.identity import Run, languages_of
+from nmt_neighbors.identity import Run, languages_of, source_of
 from nmt_neighbors.workflow.experiment import Experiment
 from nmt_neighbors.workflow.jobs.base import Wildcards, paths_in
 
@@ -36,9 +37,9 @@ class Inputs:
         return self._inside(f"corpus/{name}.{side}" for name in sets for side in self._corpus.languages_of(name))
 
     def plain_text(self, *sets: str) -> list[str]:
-        """Only test sets have one."""
-        tests = [name for name in sets if name.startswith("test.")]
-        return self._inside(f"corpus/plain/{name}.{side}" for name in tests for side in self._corpus.languages)
+        """Only test sets and the held-out text have one."""
+        names = filter(has_plain_text, sets)
+        return self._inside(f"corpus/plain/{name}.{side}" for name in names for side in self._corpus.languages_of(name))
 
     def counts(self) -> list[str]:
         return self._inside(
@@ -56,6 +57,20 @@ class Inputs:
         has_heldout = "heldout" in self._corpus.names
         return self._inside([f"corpus/heldout.{language}" if has_heldout else layout.gathered_text(language)])
 
+    def fed_text(self, wildcards: Wildcards) -> dict[str, list[str]]:
+        """What a model is given: its language's text, and for a decoder the source too.
+
+        Our own models were trained on our words, so they need the plain text only where the words are a treebank's.
+        """
+        run = self._experiment.run(wildcards)
+        sides = {"text": run.language} | ({"source": source_of(run.direction)} if run.is_decoder else {})
+        files = {}
+        for name, language in sides.items():
+            has_our_words = language not in self._experiment.gold_languages
+            plain = [] if has_our_words and self._experiment.is_trained_here(run.system) else ["corpus/plain"]
+            files[name] = self._inside(f"{folder}/heldout.{language}" for folder in ["corpus", *plain])
+        return files
+
     # Models
 
     def models(self, runs: Iterable[Run]) -> list[str]:
@@ -64,7 +79,8 @@ class Inputs:
     def trained_model(self, wildcards: Wildcards) -> list[str]:
         """Nothing for a model that the user brought."""
         run = self._experiment.run(wildcards)
-        return self.models([run]) if self._experiment.is_trained_here(run.system) else []
+        is_ours = self._experiment.is_trained_here(run.system)
+        return self.models([self._experiment.with_own_model(run)]) if is_ours else []
 
     def base_model(self, wildcards: Wildcards) -> list[str]:
         run = self._experiment.run(wildcards)
@@ -78,6 +94,13 @@ class Inputs:
     def annotations(self, wildcards: Wildcards) -> list[str]:
         language = wildcards["language"]
         return self._inside(layout.annotations(language, self._experiment.parse_shards(language)))
+
+    def gold(self, wildcards: Wildcards) -> list[str]:
+        language = wildcards["language"]
+        return self._inside([layout.gold(language)] if language in self._experiment.gold_languages else [])
+
+    def searched_bundles(self, wildcards: Wildcards) -> list[str]:
+        return self._inside([self._experiment.files(self._experiment.run(wildcards), annotated=False).bundles])
 
     def brought_bundles(self, wildcards: Wildcards) -> list[str]:
         runs = [run for run in self._experiment.bundles if run.language == wildcards["language"]]

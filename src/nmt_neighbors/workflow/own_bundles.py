@@ -6,7 +6,7 @@ from nmt_neighbors.analysis import brought
 from nmt_neighbors.analysis.brought import Brought
 from nmt_neighbors.config.layers import Config
 from nmt_neighbors.errors import InputError
-from nmt_neighbors.identity import Run, source_of
+from nmt_neighbors.identity import Run, source_of, target_of
 
 
 def _direction(bundle: Brought, directions: list[str]) -> str:
@@ -18,6 +18,12 @@ def _direction(bundle: Brought, directions: list[str]) -> str:
     if bundle.direction and source_of(bundle.direction) != source_of(directions[0]):
         raise InputError(f"{bundle.folder} is of {bundle.direction}, but the system's direction is {directions[0]}")
     return directions[0]
+
+
+def _run(name: str, bundle: Brought, direction: str) -> Run:
+    """A decoder's bundle says that it is of the target language."""
+    is_decoder = bundle.language is not None and bundle.language == target_of(direction)
+    return Run(name, direction, bundle.seed, str(bundle.language) if is_decoder else source_of(direction))
 
 
 def _chosen(layers: list[Brought], asked: list[int | str]) -> list[Brought]:
@@ -36,6 +42,6 @@ def runs_of(name: str, config: Config) -> dict[Run, list[Brought]]:
     system = config["systems"][name]
     directions = system.get("directions") or config["directions"]
     bundles = brought.find([Path(path).expanduser() for path in system["bundle"]])
-    runs = [Run.of_encoder(name, _direction(bundle, directions), bundle.seed) for bundle in bundles]
+    runs = [_run(name, bundle, _direction(bundle, directions)) for bundle in bundles]
     grouped = brought.group(list(zip(runs, bundles, strict=True)))
     return {run: _chosen(layers, system["layers"]) for run, layers in grouped.items()}

@@ -41,6 +41,8 @@ def _read_experiment(session: internals.Session, config: dict[str, Any]) -> Expe
         experiment = Experiment(resolved, checksums) if resolved else None
     raise_all("the config or its inputs have problems", problems)
     assert experiment is not None
+    for reason in check.why_trained_again(experiment) if session.is_main else ():  # in a dry run too
+        print(f"Note: {reason}", file=sys.stderr)
     return experiment
 
 

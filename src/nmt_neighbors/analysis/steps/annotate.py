@@ -30,7 +30,9 @@ def annotate(
     formats.write_table(target, annotations, name=annotator.name, notes=annotator.notes)
 
 
-def relate(text: Path, annotations: list[Path], brought: Iterable[Bundle], lexicon: Lexicon, target: Path) -> None:
+def relate(
+    text: Path, language: str, annotations: list[Path], brought: Iterable[Bundle], lexicon: Lexicon, target: Path
+) -> None:
     """Write the wordnet's relations among the text's words and lemmas. Bundles may bring lemmas of their own."""
     words = {word for sentence in analysed_text.read(text).values() for word in sentence}
     for path in annotations:
@@ -39,4 +41,4 @@ def relate(text: Path, annotations: list[Path], brought: Iterable[Bundle], lexic
     for bundle in brought:
         if "lemma" in bundle.tokens:
             words.update(bundle.tokens["lemma"].dropna().unique())
-    formats.write_table(target, relations(lexicon, words), name=lexicon.name, notes=lexicon.notes)
+    formats.write_table(target, relations(lexicon, words, language), name=lexicon.name, notes=lexicon.notes)

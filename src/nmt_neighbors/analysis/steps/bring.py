@@ -20,7 +20,7 @@ _HELD_OUT_CURE = ". If corpus.heldout is that text, give it with `tokenized: tru
 
 
 def _what_differs(one: Bundle, other: Bundle) -> str | None:
-    if not one.tokens.equals(other.tokens):
+    if not one.tokens.equals(other.tokens) or one.words != other.words:
         return "tokens"
     if one.trees != other.trees:
         return "trees"

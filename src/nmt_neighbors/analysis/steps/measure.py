@@ -11,7 +11,7 @@ from nmt_neighbors.search import lists
 
 def _provenance(stored: StoredRun) -> Provenance:
     """A bundle's own annotations go before the parser's."""
-    provenance, bundle = Provenance(), stored.layers.text
+    provenance, bundle = Provenance(is_gold=bool(stored.files.gold)), stored.text
     is_brought = stored.layers.notes is not None
     provenance.notes += stored.layers.notes or []
     if bundle.trees is not None:

@@ -39,28 +39,42 @@ def _pairs(runs: list[StoredRun]) -> list[tuple[_Side, _Side]]:
     return pairs
 
 
-def _of_same_tokens(runs: list[StoredRun]) -> Iterator[dict[str, Any]]:
-    text, settings = runs[0].layers.text, runs[0].settings
-    queries = np.sort(np.random.RandomState(12).permutation(settings.queries(text.types))[:_MAX_QUERIES])
-    halves = Halves(text.tokens["sentence"].to_numpy(), text.types, settings)
+def _units(stored: StoredRun) -> pd.DataFrame:
+    """What the run has a state for, indexed by numbers that are the same in all the runs that it is compared with."""
+    text = stored.text
+    return text.tokens[["sentence", "token"]].set_axis(text.places if text.pool else text.tokens.index)
+
+
+def _of_one_group(runs: list[StoredRun]) -> Iterator[dict[str, Any]]:
+    """Lists hold rows of each run's own bundle, so they are first turned into rows of the units that any run has."""
+    units = pd.concat(map(_units, runs))
+    units = units[~units.index.duplicated()].sort_index()
+    common_rows = {stored: units.index.get_indexer(_units(stored).index) for stored in runs}
+    asked = np.unique(np.concatenate([common_rows[stored][stored.queries] for stored in runs]))
+    queries, settings = np.sort(np.random.RandomState(12).permutation(asked)[:_MAX_QUERIES]), runs[0].settings
+    halves = Halves(units["sentence"].to_numpy(), pd.factorize(units["token"])[0], settings)
+
+    def lists_of(side: _Side, space: str, view: str) -> np.ndarray:
+        rows = common_rows[side.stored]
+        own = side.stored.lists(side.layer, view, np.flatnonzero(np.isin(rows, queries)), space, deep=True)
+        return overlap.as_array(own.assign(query=rows[own["query"]], neighbor=rows[own["neighbor"]]), queries)
+
     pairs = _pairs(runs)
     for space, view in itertools.product(runs[0].files.neighbors, VIEWS):
-        lists = {
-            side: overlap.as_array(side.stored.lists(side.layer, view, queries, space, deep=True), queries)
-            for side in set(itertools.chain(*pairs))
-        }
+        lists = {side: lists_of(side, space, view) for side in set(itertools.chain(*pairs))}
         for one, other in pairs:
             if numbers := overlap.between(lists[one], lists[other], queries, halves, settings.k):
                 yield one.columns() | other.columns("other_") | {"space": space, "view": view} | numbers
 
 
 def write(runs: list[StoredRun], folder: Path) -> None:
-    """Lists hold rows of a bundle, so only runs with the very same tokens can be compared."""
-    groups: dict[tuple[str, int], list[StoredRun]] = {}
+    """Runs are compared if their unit is the word, or if they have the very same tokens."""
+    groups: dict[tuple[str, str, int], list[StoredRun]] = {}
     for stored in runs:
-        hashes = pd.util.hash_pandas_object(stored.layers.text.tokens[["sentence", "word_index", "token"]])
-        groups.setdefault((stored.run.direction, int(hashes.sum())), []).append(stored)
-    rows = [row for group in groups.values() for row in _of_same_tokens(group)]
+        tokens = stored.text.tokens[["sentence", "word_index", "token"]]
+        kind = 0 if stored.text.pool else int(pd.util.hash_pandas_object(tokens).sum())
+        groups.setdefault((stored.run.direction, stored.run.language, kind), []).append(stored)
+    rows = [row for group in groups.values() for row in _of_one_group(group)]
     table = pd.DataFrame(rows, columns=_COLUMNS.split()).astype(_WHOLE_NUMBERS)
     formats.write_tsv(folder / "overlap.tsv", table)
     formats.write_table(folder / layout.OVERLAP, table)

@@ -33,6 +33,20 @@ class Bring(Job):
 
 
 @dataclass(frozen=True)
+class Pool(Job):
+    script = "pool"
+    version = 1
+    need = Need(threads=(1, 0), mem_mb=(2000, 100), runtime=(15, 3))
+
+    language: str
+    pool: str
+
+    @classmethod
+    def describe(cls, experiment: "Experiment", wildcards: Wildcards) -> Self:
+        return cls(experiment.run(wildcards).language, experiment.config["states"]["pool"])
+
+
+@dataclass(frozen=True)
 class Survey(Job):
     script = "survey"
     version = 1
@@ -107,7 +121,9 @@ class WriteIndex(Job):
     @classmethod
     def describe(cls, experiment: "Experiment", wildcards: Wildcards) -> Self:
         runs = [experiment.files(run) for run in experiment.runs]
-        return cls(Index(experiment.config["name"], runs, experiment.search, experiment.roles))
+        models = {run.path: experiment.recorded_model(run) for run in experiment.encoded}
+        name, tokenized = experiment.config["name"], experiment.corpus.heldout_came_tokenized
+        return cls(Index(name, runs, experiment.search, experiment.roles, models, tokenized))
 
 
-JOBS: list[type[Job]] = [Bring, Survey, Search, Measure, Overlap, WriteIndex]
+JOBS: list[type[Job]] = [Bring, Pool, Survey, Search, Measure, Overlap, WriteIndex]

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from nmt_neighbors.annotate.parsers import Parser
+from nmt_neighbors.corpus.sources import Source
 from nmt_neighbors.lexicon.choice import Wordnet
 from nmt_neighbors.workflow.jobs.base import Job, Need, Wildcards
 
@@ -57,6 +58,24 @@ class Annotate(Job):
 
 
 @dataclass(frozen=True)
+class Gold(Job):
+    script = "gold"
+    need = Need(threads=(1, 0), mem_mb=(2000, 20000), runtime=(15, 90))
+
+    language: str
+    sources: list[Source]
+    languages: list[str]
+    labels: list[str] | None
+    limit: int | None
+
+    @classmethod
+    def describe(cls, experiment: "Experiment", wildcards: Wildcards) -> Self:
+        sources, languages = experiment.corpus.sources("heldout"), experiment.corpus.languages_of("heldout")
+        settings = experiment.config["corpus"]
+        return cls(wildcards["language"], sources, languages, settings.get("labels"), settings.get("max_heldout"))
+
+
+@dataclass(frozen=True)
 class Relations(Job):
     script = "relations"
     need = Need(threads=(1, 0), mem_mb=(2000, 10000), runtime=(15, 60))
@@ -71,4 +90,4 @@ class Relations(Job):
         return cls(wildcards["language"], wordnet)
 
 
-JOBS: list[type[Job]] = [GatherText, Annotate, Relations]
+JOBS: list[type[Job]] = [GatherText, Annotate, Gold, Relations]

@@ -36,7 +36,7 @@ class Score(UsesModel):
     @classmethod
     def describe(cls, experiment: "Experiment", wildcards: Wildcards) -> Self:
         run = experiment.run(wildcards)
-        return cls(run, experiment.brought_model(run.system), experiment.config["contrastive"]["normalization"])
+        return cls.of(experiment, run, experiment.config["contrastive"]["normalization"])
 
 
 @dataclass(frozen=True)

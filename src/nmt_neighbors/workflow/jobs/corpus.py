@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from nmt_neighbors.corpus.filters import Rules
 from nmt_neighbors.corpus.sources import Source
+from nmt_neighbors.languages import has_dotless_i
 from nmt_neighbors.workflow.jobs.base import Job, Need, Wildcards
 
 if TYPE_CHECKING:
@@ -57,9 +58,15 @@ class PrepareSet(Job):
     @classmethod
     def describe(cls, experiment: "Experiment", wildcards: Wildcards) -> Self:
         name, corpus = wildcards.get("set", "heldout"), experiment.corpus
+        limit = experiment.config["corpus"].get("max_heldout") if name == "heldout" else None
         # Only the validation set is filtered, so a change of the training filters leaves the others alone.
-        rules = Rules(max_words=corpus.rules.max_words if name == "valid" else 0)
+        rules = Rules(max_words=corpus.rules.max_words if name == "valid" else 0, max_pairs=limit)
         return cls(name, corpus.sources(name), corpus.languages_of(name), rules)
+
+
+def lowers_dotless_i(experiment: "Experiment") -> bool | None:
+    """Earlier releases did that wrongly. It is None elsewhere, so that no other language's jobs are repeated."""
+    return (experiment.config["subwords"]["lowercase"] and any(map(has_dotless_i, experiment.corpus.languages))) or None
 
 
 @dataclass(frozen=True)
@@ -70,10 +77,11 @@ class LearnBpe(Job):
 
     merges: int
     lowercase: bool
+    dotless_i: bool | None = None
 
     @classmethod
     def describe(cls, experiment: "Experiment", wildcards: Wildcards) -> Self:
-        return cls(**experiment.config["subwords"])
+        return cls(**experiment.config["subwords"], dotless_i=lowers_dotless_i(experiment))
 
 
 @dataclass(frozen=True)
@@ -84,10 +92,13 @@ class Binarize(Job):
 
     languages: list[str]
     lowercase: bool
+    dotless_i: bool | None = None
 
     @classmethod
     def describe(cls, experiment: "Experiment", wildcards: Wildcards) -> Self:
-        return cls(experiment.corpus.languages, experiment.config["subwords"]["lowercase"])
+        return cls(
+            experiment.corpus.languages, experiment.config["subwords"]["lowercase"], lowers_dotless_i(experiment)
+        )
 
 
 JOBS: list[type[Job]] = [Download, SplitCorpus, PrepareSet, LearnBpe, Binarize]

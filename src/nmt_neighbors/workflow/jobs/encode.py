@@ -1,12 +1,11 @@
 """The jobs that run a model on a text."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from nmt_neighbors.identity import Run
-from nmt_neighbors.models.abilities import Encoder
-from nmt_neighbors.models.sources import BroughtModel, TrainedFolder
+from nmt_neighbors.models.sources import BroughtModel, Model, TrainedFolder
 from nmt_neighbors.workflow.jobs.base import Job, Need, Wildcards
 
 if TYPE_CHECKING:
@@ -17,13 +16,19 @@ if TYPE_CHECKING:
 class UsesModel(Job):
     run: Run
     brought: BroughtModel | None  # None for a model that was trained here, which is among the job's inputs
+    allow_bad_input: bool | None = field(default=None, kw_only=True)
 
     def gpus(self) -> int:
         return 1
 
-    def open_model(self, trained: list[Path], device: str) -> Encoder:
-        source = self.brought or TrainedFolder(*trained)
-        return source.open(self.run.direction, device)
+    def model(self, trained: list[Path]) -> Model:
+        return self.brought or TrainedFolder(*trained)
+
+    @classmethod
+    def of(cls, experiment: "Experiment", run: Run, *settings: Any) -> Self:
+        """`settings` are the subclass's own fields."""
+        allowed = experiment.allows_bad_input(run.system) or None
+        return cls(run, experiment.brought_model(run.system), *settings, allow_bad_input=allowed)
 
 
 @dataclass(frozen=True)
@@ -39,7 +44,7 @@ class Encode(UsesModel):
     def describe(cls, experiment: "Experiment", wildcards: Wildcards) -> Self:
         run, config = experiment.run(wildcards), experiment.config
         layers = config["systems"][run.system]["layers"]
-        return cls(run, experiment.brought_model(run.system), layers, config["states"]["dtype"])
+        return cls.of(experiment, run, layers, config["states"]["dtype"])
 
 
 @dataclass(frozen=True)
@@ -54,7 +59,7 @@ class Translate(UsesModel):
     @classmethod
     def describe(cls, experiment: "Experiment", wildcards: Wildcards) -> Self:
         run, beam = experiment.run(wildcards), experiment.config["translation"]["beam"]
-        return cls(run, experiment.brought_model(run.system), wildcards["test"], beam)
+        return cls.of(experiment, run, wildcards["test"], beam)
 
 
 JOBS: list[type[Job]] = [Encode, Translate]

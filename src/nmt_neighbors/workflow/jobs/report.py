@@ -52,11 +52,14 @@ class Report(Job):
     # The report shows the whole config, but where and on what the jobs ran is no reason to write it again.
     config: dict[str, Any] = field(compare=False)
     checksums: dict[str, str] = field(compare=False)
+    unpinned: dict[str, str] = field(compare=False)  # the folder of each download whose content no catalog fixes
 
     @classmethod
     def describe(cls, experiment: "Experiment", wildcards: Wildcards) -> Self:
         settings = {key: value for key, value in experiment.config.items() if key not in _WHERE_JOBS_RAN}
-        return cls(experiment.trained + experiment.controls, settings, experiment.config, experiment.provenance())
+        checksums = experiment.provenance()
+        unpinned = {name: str(experiment.cache.folder / name) for name, checksum in checksums.items() if not checksum}
+        return cls(experiment.trained + experiment.controls, settings, experiment.config, checksums, unpinned)
 
 
 JOBS: list[type[Job]] = [Metrics, Bleu, Explorer, Report]

@@ -1,0 +1,92 @@
+"""A bundle with one state for each word, pooled from those of its pieces."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from nmt_neighbors.blocks import pieces
+from nmt_neighbors.bundle.contents import Bundle
+from nmt_neighbors.errors import InputError, suggestion
+from nmt_neighbors.languages import lower
+
+UNITS = ("token", "word")
+POOLS = ("mean", "first", "last")
+
+
+def pooling(unit: str, pool: str) -> str | None:
+    """None if the unit is the token, and so nothing is pooled."""
+    for name, value, choices in (("unit", unit, UNITS), ("pool", pool, POOLS)):
+        if value not in choices:
+            raise InputError(f"unknown {name} '{value}'; {suggestion(str(value), choices)}")
+    return pool if unit == "word" else None
+
+
+def _pooled(vectors: np.ndarray, starts: np.ndarray, ends: np.ndarray, pool: str) -> np.ndarray:
+    """A row for each span of rows. The spans follow each other without gaps."""
+    if pool != "mean":
+        return vectors[starts if pool == "first" else ends - 1]
+    sums = np.add.reduceat(vectors[starts[0] : ends[-1]].astype(np.float64), starts - starts[0])
+    return (sums / (ends - starts)[:, None]).astype(vectors.dtype)
+
+
+def pooled_word(vectors: np.ndarray, pool: str) -> np.ndarray:
+    """From the vectors of one word's pieces."""
+    return _pooled(vectors, np.array([0]), np.array([len(vectors)]), pool)[0]
+
+
+class Words:
+    """The words of one model's text. `bundle` is the same for all its layers, but for the states."""
+
+    def __init__(self, text: Bundle, language: str, pool: str) -> None:
+        self._pieces, self._pool = text, pool
+        self._starts = np.flatnonzero(np.diff(text.places, prepend=-1))
+        self._ends = np.append(self._starts[1:], len(text.tokens))
+        tokens = self._tokens(language)
+        self.bundle = replace(text, tokens=tokens, language=language, meta=self.meta_of(text))
+        if text.embeddings is not None:
+            self.bundle.vocab, self.bundle.embeddings = self._embeddings(tokens["token"], text.embeddings)
+
+    def meta_of(self, layer: Bundle) -> dict[str, object]:
+        return layer.meta | {"unit": "word", "pool": self._pool}
+
+    def _label(self, name: str) -> pd.Series:
+        """A word has the label of whichever of its pieces have one."""
+        by_word = self._pieces.tokens[name].groupby(self._pieces.places)
+        if (is_mixed := by_word.nunique() > 1).any():
+            row = int(self._starts[is_mixed.argmax()])
+            raise InputError(
+                f"`{name}` does not fit the words: the pieces of '{self._pieces.tokens['word'][row]}' (from row {row}) "
+                "have different labels. Give a word one label, or analyse tokens"
+            )
+        return by_word.first().reset_index(drop=True)
+
+    def _tokens(self, language: str) -> pd.DataFrame:
+        tokens = self._pieces.tokens.iloc[self._starts].reset_index(drop=True)
+        types = pd.Series([lower(word, language) for word in tokens["word"]], dtype="str")
+        return tokens.assign(token=types, **{name: self._label(name) for name in self._pieces.label_columns})
+
+    def _embeddings(self, types: pd.Series, embeddings: np.ndarray) -> tuple[list[str] | None, np.ndarray | None]:
+        """Each type's, at its first occurrence. A type is left out if a piece that it needs has none."""
+        rows = pd.Index(self._pieces.vocab).get_indexer(self._pieces.tokens["token"])
+        vocab, vectors = [], []
+        for word, name in types.drop_duplicates().items():
+            own = rows[self._starts[word] : self._ends[word]]
+            own = {"mean": own, "first": own[:1], "last": own[-1:]}[self._pool]
+            if own.min() >= 0:
+                vocab.append(name)
+                vectors.append(embeddings[own].mean(0, dtype=np.float64))
+        return (vocab, np.array(vectors, np.promote_types(embeddings.dtype, np.float32))) if vocab else (None, None)
+
+    def pool_into(self, target: np.ndarray, states: np.ndarray) -> None:
+        """`target` is [words, dimensions], and may be a mapped file."""
+        for block in pieces(len(target)):
+            target[block] = _pooled(states, self._starts[block], self._ends[block], self._pool)
+
+
+def in_words(bundle: Bundle, language: str, pool: str) -> Bundle:
+    """In memory."""
+    words = Words(bundle, language, pool)
+    states = np.empty((len(words.bundle.tokens), bundle.states.shape[1]), bundle.states.dtype)
+    words.pool_into(states, bundle.states)
+    return replace(words.bundle, states=states)
