@@ -1,13 +1,18 @@
-"""Our search engines beside FAISS, on the same cores, with every build counted.
+"""Our search engines beside other libraries, on the same cores, with every build counted.
 
-    python benchmarks/search.py BUNDLE --out DIR     # also writes both engines' lists, for benchmarks/metrics.py
-    python benchmarks/search.py --isotropic 60000 512
+    python benchmarks/search.py BUNDLE --out DIR     # DIR keeps both engines' lists, for benchmarks/metrics.py
+    python benchmarks/search.py BUNDLE --only flat exact approximate --avx2
 
-FAISS is timed on a sample of the queries and scaled; our engines search them all. Recall is measured on that sample.
+Ours run as `nmt-neighbors neighbors`, a whole process on all the queries. A peer is timed in memory on a sample of the
+queries, and scaled. Recall is measured on that sample. ScaNN needs `pip install scann`.
 """
 
 import argparse
-import logging
+import os
+import re
+import subprocess
+import sys
+import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
@@ -17,14 +22,29 @@ from typing import Any
 import faiss
 import numpy as np
 import pandas as pd
+from peers import PEERS
+from threadpoolctl import threadpool_limits
 
-from nmt_neighbors.bundle.contents import Bundle
+import nmt_neighbors
+from nmt_neighbors.blocks import thread_count
 from nmt_neighbors.bundle.folder import read_bundle
-from nmt_neighbors.search import flat, lists
+from nmt_neighbors.search import flat, scan
 from nmt_neighbors.search.problem import unit
 from nmt_neighbors.search.settings import VIEWS, Settings
+from nmt_neighbors.search.tile import KERNEL
 
-K = Settings().k
+SETTINGS = Settings()
+OURS = ["exact", "approximate"]
+HELD_TO_AVX2 = {
+    "NUMBA_CPU_NAME": "haswell",
+    "NUMBA_CPU_FEATURES": "+avx2,+fma",
+    "OPENBLAS_CORETYPE": "Haswell",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+    "FAISS_SIMD_LEVEL": "AVX2",
+    "FAISS_OPT_LEVEL": "avx2",
+    "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",
+}
+_SLOW_PEERS_SAMPLE = 512  # they take one query at a time, so a small sample scales
 
 
 def timed(work: Callable[[], Any]) -> tuple[Any, float]:
@@ -32,108 +52,99 @@ def timed(work: Callable[[], Any]) -> tuple[Any, float]:
     return work(), time.perf_counter() - started
 
 
+def bare_speed(width: int) -> float:
+    """Operations a second of our kernel on all cores, with floors that no pair reaches."""
+    states = np.random.default_rng(0).standard_normal((16384, width), np.float32)
+    with threadpool_limits(1):
+        race = scan.Race(scan.Space(states, np.arange(len(states)), 1, 2000, thread_count()), np.arange(len(states)))
+        race.cosines[:] = 2
+        return 2 * len(states) ** 2 * width / min(timed(race.sweep)[1] for _ in range(4))
+
+
 class Table:
-    def __init__(self, loaded: Bundle, settings: Settings, size: int) -> None:
-        states, types = loaded.states, pd.factorize(loaded.tokens["token"])[0]
-        self.bundle, self.states, self.types, self.settings = (
-            Bundle(states, loaded.tokens),
-            states,
-            types,
-            settings,
-        )
-        queries = settings.queries(types)
-        self.sample = np.sort(np.random.default_rng(7).permutation(queries)[:size])
-        self.scale = len(queries) / len(self.sample)
-        self.truth = flat.search(states, types, self.sample, K)
-        self.seconds: dict[str, float] = {}
-        threads = faiss.omp_get_max_threads()
-        print(f"{len(states):,} x {states.shape[1]} states, {len(queries):,} queries, {threads} threads")
+    def __init__(self, folder: Path, sample_size: int) -> None:
+        bundle = read_bundle(folder)
+        self.folder, self.states, self.types = folder, bundle.states, bundle.types
+        self.queries = SETTINGS.queries(self.types)
+        self.sample = np.random.default_rng(7).permutation(self.queries)[:sample_size]
+        self.truth = flat.search(self.states, self.types, np.sort(self.sample[: _SLOW_PEERS_SAMPLE * 2]), SETTINGS.k)
+        self.flat_seconds = np.nan
+        rows, width = self.states.shape
+        processor = re.findall("model name\t: (.*)", Path("/proc/cpuinfo").read_text())[0]
+        print(f"{rows:,} x {width} states, {len(self.queries):,} queries; {thread_count()} cores of {processor}")
+        self.bare = bare_speed(width)
+        print(f"The bare {KERNEL.name} product: {self.bare / 1e9:.0f} x 10^9 operations a second")
 
-    def add(self, name: str, seconds: float, found: dict[str, pd.DataFrame]) -> None:
-        self.seconds[name] = seconds
-        recall = {
-            view: len(self.truth[view].merge(frame, on=["query", "neighbor"])) / len(self.truth[view])
-            for view, frame in found.items()
-        }
-        ratios = [f"{self.seconds[peer] / seconds:.2f}x {peer}" for peer in list(self.seconds)[:2]]
-        print(
-            f"{name:22} {seconds:7.1f} s",
-            *ratios,
-            *(f"recall {v} {r:.4f}" for v, r in recall.items()),
-            sep=" | ",
-            flush=True,
-        )
+    def add(self, name: str, seconds: float, lists: dict[str, pd.DataFrame], asked: np.ndarray) -> None:
+        self.flat_seconds = seconds if name == "flat, k + 1" else self.flat_seconds
+        cells = [f"{name:40} {seconds:7.1f} s", f"{self.flat_seconds / seconds:5.2f} x flat"]
+        for view in VIEWS:
+            truth = self.truth[view][self.truth[view]["query"].isin(asked)]
+            cells.append(f"recall {view} {len(truth.merge(lists[view], on=['query', 'neighbor'])) / len(truth):.4f}")
+        print(*cells, sep=" | ", flush=True)
 
-    def _fetch(self, index: Any, fetch: int, views: tuple[str, ...]) -> dict[str, pd.DataFrame]:
-        _, rows = index.search(unit(self.states[self.sample]).astype(np.float32), fetch)
-        allowed = {"all": rows != self.sample[:, None], "other": self.types[rows] != self.types[self.sample, None]}
-        places = {view: np.nonzero(allowed[view] & (allowed[view].cumsum(1) <= K)) for view in views}
-        return {view: pd.DataFrame({"query": self.sample[at[0]], "neighbor": rows[at]}) for view, at in places.items()}
+    def _lists(self, asked: np.ndarray, rows: np.ndarray) -> dict[str, pd.DataFrame]:
+        """Each view's first k of what a peer fetched."""
+        rows = rows.astype(np.int64)
+        allowed = {"all": rows != asked[:, None], "other": self.types[rows] != self.types[asked, None]}
+        places = {view: np.nonzero(mask & (mask.cumsum(1) <= SETTINGS.k)) for view, mask in allowed.items()}
+        return {view: pd.DataFrame({"query": asked[at[0]], "neighbor": rows[at]}) for view, at in places.items()}
 
-    def _fill(self, index: Any) -> float:
-        def fill() -> None:
-            vectors = np.array(self.states, np.float32)
-            faiss.normalize_L2(vectors)
-            index.add(vectors)
+    def peer(self, name: str) -> None:
+        vectors = np.array(self.states, np.float32)
+        _, build = timed(partial(faiss.normalize_L2, vectors))
+        asked = self.sample[:_SLOW_PEERS_SAMPLE] if name == "panorama" else self.sample
+        tries = PEERS[name](vectors, SETTINGS.k, SETTINGS.max_count)
+        tried, building = timed(partial(next, tries))
+        while tried:
+            settings, search = tried
+            rows, seconds = timed(partial(search, unit(self.states[asked]).astype(np.float32)))
+            total = build + building + seconds * len(self.queries) / len(asked)
+            self.add(f"{name}, {settings}", total, self._lists(asked, rows), asked)
+            tried = next(tries, None)
 
-        return timed(fill)[1]
-
-    def faiss_flat(self) -> None:
-        index = faiss.IndexFlatIP(self.states.shape[1])
-        build = self._fill(index)
-        for name, fetch, views in (
-            ("flat k+1", K + 1, ("all",)),
-            ("flat both views", K + self.settings.max_count, VIEWS),
-        ):
-            found, seconds = timed(partial(self._fetch, index, fetch, views))
-            self.add(name, build + seconds * self.scale, found)
-
-    def hnsw(self) -> None:
-        index = faiss.IndexHNSWFlat(self.states.shape[1], 32, faiss.METRIC_INNER_PRODUCT)
-        build = self._fill(index)
-        print(f"HNSW (M 32) built in {build:.1f} s")
-        for effort in (64, 128, 256, 512, 1024):
-            index.hnsw.efSearch = effort
-            found, seconds = timed(partial(self._fetch, index, effort, VIEWS))
-            self.add(f"HNSW efSearch {effort}", build + seconds * self.scale, found)
-
-    def ours(self, name: str, out: Path | None) -> None:
-        settings = Settings(**vars(self.settings) | {"search": name})
-        listed, seconds = timed(partial(lists.find, self.bundle, settings))
-        found = {view: frame for (_, view), frame in listed.items()}
-        self.add(name, seconds, found)
+    def ours(self, name: str, out: Path) -> None:
+        """Only the full states are searched, as by the peers."""
+        with tempfile.TemporaryDirectory() as folder:
+            for path in (*self.folder.glob("tokens.*"), self.folder / "states.npy", *self.folder.glob("words.txt")):
+                (Path(folder) / path.name).symlink_to(path.resolve())
+            (Path(folder) / "meta.json").write_text('{"format_version": 2}')
+            command = [Path(sys.executable).with_name("nmt-neighbors"), "neighbors", folder, "--search", name]
+            run = partial(subprocess.run, check=True, stdout=subprocess.DEVNULL)
+            warm_up(name)
+            _, seconds = timed(partial(run, [*command, "--out", out / name]))
+        lists = {view: pd.read_parquet(out / name / f"neighbors.{view}.parquet") for view in VIEWS}
+        self.add(name, seconds, lists, self.sample)
         if name == "exact":
-            for view in VIEWS:
-                ours = found[view][found[view]["query"].isin(self.sample)]
-                np.testing.assert_allclose(ours["cosine"], self.truth[view]["cosine"], atol=1e-6, rtol=0)
-        else:
-            print("its own audit:", {view: frame.attrs for view, frame in found.items()})
-        if out:
-            lists.write(listed, settings, out / name)
+            product_seconds = 2 * len(self.queries) * self.states.size / self.bare
+            print(f"  that is {product_seconds / seconds:.2f} of the speed of the bare product over all dimensions")
+            for view, truth in self.truth.items():
+                assert len(truth.merge(lists[view], on=["query", "rank", "neighbor"])) == len(truth), view
+
+
+def warm_up(name: str) -> None:
+    """The kernels are compiled once after an install, which is not what is timed."""
+    states = np.random.default_rng(0).standard_normal((8000, 32), np.float32)
+    nmt_neighbors.neighbors(states, np.arange(len(states)) // 20, search=name)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("bundle", type=Path, nargs="?")
-    parser.add_argument("--isotropic", type=int, nargs=2, metavar=("ROWS", "DIMENSIONS"))
+    parser.add_argument("bundle", type=Path)
     parser.add_argument("--out", type=Path)
-    parser.add_argument("--sample", type=int, default=4096, help="queries for FAISS, whose block is 4,096")
-    parser.add_argument("--skip", nargs="+", default=[], choices=["exact", "approximate", "hnsw"])
+    parser.add_argument("--only", nargs="+", default=[*PEERS, *OURS], choices=[*PEERS, *OURS])
+    parser.add_argument("--sample", type=int, default=4096, help="queries for the peers; FAISS's block is 4,096")
+    parser.add_argument("--avx2", action="store_true", help="hold every library to AVX2")
     options = parser.parse_args()
-    logging.basicConfig(level=logging.INFO, format="  %(message)s")
-    if options.isotropic:
-        states = np.random.default_rng(0).standard_normal(options.isotropic, np.float32)
-        loaded = Bundle(states, pd.DataFrame({"token": np.arange(len(states)) // 20}))
-    else:
-        loaded = read_bundle(options.bundle)
-    table = Table(loaded, Settings(), options.sample)
-    table.faiss_flat()
-    skipped = options.skip + ["approximate", "hnsw"] * bool(options.isotropic)
-    for name in ("exact", "approximate"):
-        if name not in skipped:
-            table.ours(name, options.out)
-    if "hnsw" not in skipped:
-        table.hnsw()
+    if options.avx2 and not HELD_TO_AVX2.items() <= os.environ.items():  # they read these when they are imported
+        os.execve(sys.executable, [sys.executable, *sys.argv], os.environ | HELD_TO_AVX2)
+    table = Table(options.bundle, options.sample)
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in options.only:
+            if name in OURS:
+                table.ours(name, options.out or Path(scratch))
+            else:
+                table.peer(name)
 
 
 if __name__ == "__main__":

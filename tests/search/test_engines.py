@@ -18,6 +18,7 @@ from nmt_neighbors.bundle.contents import Bundle
 from nmt_neighbors.bundle.folder import read_bundle
 from nmt_neighbors.search import approximate, bound, copies, flat, lists, pruned, scan, tensor
 from nmt_neighbors.search.clusters import Clusters
+from nmt_neighbors.search.codes import Basis
 from nmt_neighbors.search.engines import ENGINES
 from nmt_neighbors.search.half_bound import Bound, Held
 from nmt_neighbors.search.problem import by_view, unit
@@ -32,7 +33,8 @@ def with_bound(states, types, queries, k):
     """The bound and the clusters, forced on data that would be too small for them, in several blocks and chunks."""
     space = scan.Space(states, types, k, memory_mb=1, threads=2)
     axes = np.linalg.svd(unit(states))[2].T.astype(np.float32)
-    race, clusters = scan.Race(space, queries, (axes[:, :3].copy(), axes[:, 3:].copy())), Clusters(space)
+    space.use(Basis(space.basis.centre, axes, head=3))
+    race, clusters = scan.Race(space, queries), Clusters(space)
     clusters.scan(race, clusters.probes(race.queries, 2))
     return dict(race.sweep().frames())
 
@@ -145,10 +147,9 @@ def assert_same(found, expected):
 
 
 @pytest.mark.parametrize("threads, memory_mb", [(1, 2000), (3, 6)])
-def test_the_exact_engine_prunes_and_equals_faiss(clustered, threads, memory_mb):
+def test_the_exact_engine_equals_faiss(clustered, threads, memory_mb):
     states, types, queries, expected = clustered
     space = scan.Space(states, types, 10, memory_mb, threads)
-    assert bound.choose(space, scan.Race(space, queries[:200]).sweep())
     assert_same(pruned.search(space, queries), expected)
 
 
@@ -170,9 +171,17 @@ def test_a_neighbour_list_that_was_cut_short_is_named(example, tmp_path):
         lists.read([tmp_path], ["full"], Settings())
 
 
-def test_isotropic_vectors_fall_back_to_plain_search():
+def test_states_near_a_few_axes_get_a_short_head_and_the_same_lists():
+    states = np.random.default_rng(0).normal(size=(12_000, 256)) * 0.9 ** np.arange(256)
+    rows = np.arange(len(states))
+    space = scan.Space(states, rows, 10, 2000, 2)
+    assert_same(pruned.search(space, rows[:4200]), flat.search(states, rows, rows[:4200], 10))
+    assert space.basis.head <= 64
+
+
+def test_isotropic_vectors_get_no_tail():
     space = scan.Space(np.random.default_rng(0).normal(size=(3000, 64)), np.arange(3000), 10, 2000, 2)
-    assert bound.choose(space, scan.Race(space, np.arange(100)).sweep()) is None
+    assert bound.choose(space, scan.Race(space, np.arange(100)).sweep()).head == 64
 
 
 def test_the_tensor_engine_equals_faiss_over_many_tiles(clustered):

@@ -55,11 +55,14 @@ def _begin(race: Race, clusters: Clusters, spellings: Partition, width: int) -> 
 
 
 def _tune(clusters: Clusters, spellings: Partition, solved: Race, k: int, target: float) -> tuple[_Effort, float]:
-    """The effort that scans the fewest rows for the target recall of the first k ranks, and their share."""
-    begun = Race(solved.space, solved.queries.rows)
+    """The effort that scans the fewest rows for the target recall of the first k ranks, and their share.
+
+    It looks only at the first `SAMPLE` queries of `solved`.
+    """
+    begun = Race(solved.space, solved.queries.rows[:SAMPLE])
     order = _begin(begun, clusters, spellings, clusters.count)
     # For each true neighbour, [queries, views, k]: how many clusters its query must scan to meet it
-    truth = solved.rows[:, :, :k]
+    truth = solved.rows[:SAMPLE, :, :k]
     labels = clusters.label[truth].reshape(len(order), -1)
     needed = np.take_along_axis(np.argsort(order, axis=1), labels, 1).reshape(truth.shape) + 1.0
     for rank in range(k):
@@ -88,28 +91,28 @@ def _recall(listed: pd.DataFrame, truth: pd.DataFrame, k: int) -> float:
 
 def _search(space: Space, problem: Problem) -> ByView:
     queries, k = problem.queries, problem.settings.k - problem.reserve
-    tuning, audited = np.random.RandomState(0).permutation(problem.all_queries)[: 2 * SAMPLE].reshape(2, -1)
+    sampled = np.random.RandomState(0).permutation(problem.all_queries)[: 2 * SAMPLE]  # to tune on, and then to audit
+    space.use(bound.without_a_tail(space))  # near clusters hold too many near pairs for a head alone to dismiss
     clusters, spellings = Clusters(space), Partition(space, problem.spelling)
-    solved = Race(space, tuning).sweep()
+    solved = Race(space, sampled).sweep()
     effort, share = _tune(clusters, spellings, solved, k, problem.settings.recall)
     _LOG.info("scanning about %d of %d clusters, %.1f%% of the rows", effort.typical, clusters.count, 100 * share)
-    # Each candidate is rotated in each of several passes, which pays only if many queries then meet it.
-    basis = bound.choose(space, solved, share) if share * len(queries) > 24 * space.width else None
 
     frames: list[tuple[str, pd.DataFrame]] = []
-    probe_bytes = int(4 * effort.most + 32 * effort.typical)
-    for chunk in space.query_chunks(np.union1d(queries, audited), extra_bytes=probe_bytes):
-        race = Race(space, chunk, basis)
+    probe_bytes = int(6 * effort.most + 8 * effort.typical)
+    for chunk in space.query_chunks(np.union1d(queries, sampled[SAMPLE:]), extra_bytes=probe_bytes):
+        race = Race(space, chunk)
         probes = _begin(race, clusters, spellings, effort.most)
         probes[np.arange(probes.shape[1]) >= effort.counts(race)[:, None]] = -1
         clusters.scan(race, probes[:, _FIRST_CLUSTERS:])
         frames += race.sweep(race.unfilled).frames()  # no list is shorter than it need be
         del race, probes
 
-    lists, truth = by_view(frames), dict(Race(space, audited).sweep().frames())
+    lists, truth = by_view(frames), dict(solved.frames(slice(SAMPLE, None)))
     for view in VIEWS:
         recall = _recall(lists[view], truth[view], k)
-        lists[view] = lists[view][lists[view]["query"].isin(queries)].reset_index(drop=True)
+        if len(queries) < len(problem.all_queries):  # the audited ones of other shards go
+            lists[view] = lists[view][lists[view]["query"].isin(queries)].reset_index(drop=True)
         lists[view].attrs["recall"] = recall
     return lists
 

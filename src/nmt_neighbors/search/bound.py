@@ -1,42 +1,49 @@
-"""Choosing the bound: how many principal axes the matrix product needs in order to dismiss most pairs.
+"""Choosing the basis of the codes: how many principal axes the product needs in order to dismiss most pairs."""
 
-For unit vectors split into a head and a tail, cosine <= head . head' + |tail| |tail'| (Cauchy-Schwarz).
-"""
-
+import functools
 import logging
 
 import numpy as np
 
-from nmt_neighbors.blocks import pieces
-from nmt_neighbors.search.scan import Basis, Race, Space
+from nmt_neighbors.search.codes import LEVELS, Basis
+from nmt_neighbors.search.problem import unit
+from nmt_neighbors.search.scan import Race, Space
+from nmt_neighbors.search.tile import KERNEL
 
 _LOG = logging.getLogger(__name__)
-# A pair that survives costs this many columns of a matrix product: a fixed part, and so many for each tail column.
-_SURVIVOR_FIXED, _SURVIVOR_COLUMN = 1200, 5
+# A pair that survives costs as much as so many columns of a float32 product: a fixed part, and each column of the tail.
+_SURVIVOR_FIXED, _SURVIVOR_COLUMN = 1200, 2
 
 
-def choose(space: Space, solved: Race, scanned: float = 1.0) -> Basis:
-    """The cheapest basis, or None if the data cannot be pruned.
+@functools.lru_cache(4)
+def _random_rotation(width: int) -> np.ndarray:
+    return np.linalg.qr(np.random.RandomState(4).standard_normal((width, width)))[0]
 
-    `solved` has exact lists for a sample of queries. `scanned` is the share of pairs that will be compared; the
-    survivors are near pairs, so they are all within it.
-    """
-    sample = space.load(space.sample(min(8192, space.block_rows), seed=1)).head
-    moments = sum(space.each(lambda piece: sample[piece].T @ sample[piece], pieces(len(sample))))
-    axes = np.linalg.eigh(np.asarray(moments, np.float64))[1][:, ::-1].astype(np.float32)
-    queries, sample = solved.queries.head[:256] @ axes, sample @ axes
-    floors = solved.floors[:256, None]
-    costs = {space.width: 0.9 * space.width}  # a gain under a tenth would not pay for the rotation
-    products, done = np.zeros((len(queries), len(sample)), np.float32), 0
-    step = max(8, space.width // 256 * 16)
-    for head in range(step, space.width, step):
-        products += queries[:, done : head - 1] @ sample[:, done : head - 1].T
-        done = head - 1
-        tails = [np.linalg.norm(vectors[:, done:], axis=1) for vectors in (queries, sample)]
-        surviving = float((products + np.outer(*tails) >= floors).mean()) / scanned
-        costs[head] = head + surviving * (_SURVIVOR_FIXED + _SURVIVOR_COLUMN * (space.width - head))
+
+def without_a_tail(space: Space) -> Basis:
+    return Basis(space.basis.centre, _random_rotation(space.width).astype(np.float32), space.width)
+
+
+def choose(space: Space, solved: Race) -> Basis:
+    """The cheapest one. `solved` has exact lists for a sample of the queries."""
+    centre, width = space.basis.centre, space.width
+    sample = (unit(space.states[space.sample(min(8192, space.block_rows), seed=1)]) - centre).astype(np.float32)
+    queries = unit(space.states[solved.queries.rows]) - centre
+    needed = solved.floors[:, None] - ((queries + centre) @ centre)[:, None] - sample @ centre  # of the product
+    needed -= 2 / LEVELS * np.outer(*(np.linalg.norm(side, axis=1) for side in (queries, sample)))  # the usual slack
+    axes = np.linalg.eigh((sample.T @ sample).astype(np.float64))[1][:, ::-1]
+    queries, sample = (queries @ axes).astype(np.float32), sample @ axes.astype(np.float32)
+
+    costs = {width: 0.9 * width}  # a gain under a tenth is within the error of this estimate
+    shortfall, step = needed.astype(np.float32), max(8, width // 256 * 16)
+    for head in range(step, width, step):
+        shortfall -= queries[:, head - step : head] @ sample[:, head - step : head].T
+        tails = [np.linalg.norm(side[:, head:], axis=1) for side in (queries, sample)]
+        surviving = np.count_nonzero(np.outer(*tails) >= shortfall) / shortfall.size
+        costs[head] = head + surviving * KERNEL.speed * (_SURVIVOR_FIXED + _SURVIVOR_COLUMN * (width - head))
     head = min(costs, key=costs.__getitem__)
-    _LOG.info("the product uses %d of %d columns", head, space.width)
-    if head == space.width:
-        return None
-    return np.ascontiguousarray(axes[:, : head - 1]), np.ascontiguousarray(axes[:, head - 1 :])
+    _LOG.info("the product uses %d of %d columns, with the %s kernel", head, width, KERNEL.name)
+    if head == width:
+        return without_a_tail(space)
+    evened = [part @ _random_rotation(part.shape[1]) for part in (axes[:, :head], axes[:, head:])]
+    return Basis(centre, np.hstack(evened).astype(np.float32), head)

@@ -1,19 +1,59 @@
 """Clusters of candidates, each scanned as one matrix product for all the queries that are near it."""
 
-from functools import partial
-
 import numpy as np
 
 from nmt_neighbors.blocks import pieces
-from nmt_neighbors.search.kernels import Vectors
-from nmt_neighbors.search.problem import unit
+from nmt_neighbors.search import product
+from nmt_neighbors.search.codes import Vectors, compiled
 from nmt_neighbors.search.scan import Race, Space
 
 _ROUNDS, _SAMPLE_EACH = 6, 48
+_NUMBER_BITS = 12  # of a cluster's number
+_AT_ONCE = 1024  # vectors whose nearness to all the centres is held
 
 
 def count_for(candidates: int) -> int:
-    return int(np.clip(2 * candidates**0.5, 1, min(4096, candidates)))
+    return int(np.clip(2 * candidates**0.5, 1, min(2**_NUMBER_BITS, candidates)))
+
+
+@compiled
+def _invert(probes: np.ndarray, first: int, step: int, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """For every `step`-th query: those that ask for one group after another, and where each group's start."""
+    starts = np.zeros(count + 2, np.int64)
+    for query in range(first, len(probes), step):
+        for group in probes[query]:
+            starts[group + 2] += group >= 0
+    starts = starts.cumsum()
+    askers = np.empty(starts[-1], np.int32)
+    for query in range(first, len(probes), step):
+        for group in probes[query]:
+            if group >= 0:
+                askers[starts[group + 1]] = query
+                starts[group + 1] += 1
+    return askers, starts[:-1]
+
+
+@compiled
+def _sums(vectors: Vectors, labels: np.ndarray, count: int) -> np.ndarray:
+    """Of each label's unit vectors."""
+    sums = np.zeros((count, vectors.raw.shape[1]))
+    for place, label in enumerate(labels):
+        row, factor = vectors.raw_rows[place], vectors.inverse_length[place]
+        for column in range(sums.shape[1]):
+            sums[label, column] += vectors.raw[row, column] * factor
+    return sums
+
+
+@compiled
+def _sort_keys(nearness: np.ndarray) -> np.ndarray:
+    """They rise with the distance and end in the cluster's number, since sorting numbers is faster than ranking."""
+    keys = np.empty(nearness.shape, np.uint32)
+    for row in range(len(keys)):
+        highest = nearness[row].max()
+        factor = np.float32((2 ** (31 - _NUMBER_BITS) - 1) / max(highest - nearness[row].min(), 1e-20))
+        for cluster in range(keys.shape[1]):
+            keys[row, cluster] = np.int32((highest - nearness[row, cluster]) * factor) << _NUMBER_BITS | cluster
+    return keys
 
 
 class Partition:
@@ -29,61 +69,47 @@ class Partition:
         """Offer to each query the members of the groups in its row of `probes`; -1 is none."""
         if not probes.size:
             return
-
-        def invert(first: int) -> tuple[np.ndarray, np.ndarray]:
-            own = probes[first::threads]
-            wanted, askers = (
-                own[own >= 0],
-                np.arange(first, len(probes), threads, dtype=np.int32).repeat((own >= 0).sum(1)),
-            )
-            starts = np.concatenate([[0], np.bincount(wanted, minlength=self.count).cumsum()])
-            return askers[np.argsort(wanted, kind="stable")], starts
-
-        def visit(block: slice, loaded: Vectors, share: tuple[np.ndarray, np.ndarray]) -> None:
-            edges, (askers, starts) = np.clip(self._starts, block.start, block.stop) - block.start, share
-            for group in np.flatnonzero(np.diff(edges) * np.diff(starts)):
-                which = askers[starts[group] : starts[group + 1]].astype(np.int64)
-                race.compare(which, loaded, slice(int(edges[group]), int(edges[group + 1])))
-
-        threads = self.space.threads
-        shares = self.space.each(invert, range(threads))
-        for block in pieces(len(self._members), self.space.block_rows):
-            self.space.each(partial(visit, block, self.space.load(self._members[block], race.basis)), shares)
+        space, probes = self.space, np.ascontiguousarray(probes)
+        shares = space.each(lambda first: _invert(probes, first, space.threads, self.count), range(space.threads))
+        for block in pieces(len(self._members), space.block_rows):
+            edges = np.clip(self._starts, block.start, block.stop) - block.start
+            race.compare(space.load(self._members[block]), edges, shares)
 
 
 class Clusters(Partition):
-    """Spherical k-means on a seeded sample."""
+    """Spherical k-means on a seeded sample. A bound stands for the cosine to a centre."""
 
     def __init__(self, space: Space) -> None:
         self.space, self.count = space, count_for(len(space.candidates))
-        size = max(self.count, min(_SAMPLE_EACH * self.count, 2**26 // space.width))
-        sample = space.load(space.sample(size, seed=2)).head
-        self._centres = sample[np.random.RandomState(3).permutation(len(sample))[: self.count]]
+        sample = space.load(space.sample(max(self.count, min(_SAMPLE_EACH * self.count, 4 * space.block_rows)), seed=2))
+        centres = sample.raw[sample.raw_rows[np.random.RandomState(3).permutation(len(sample.rows))[: self.count]]]
+        self._set_centres(centres)
         for _ in range(_ROUNDS):
-            labels = self._nearest(sample)
-            members = np.split(
-                np.argsort(labels, kind="stable"), np.bincount(labels, minlength=self.count).cumsum()[:-1]
-            )
-            for cluster, rows in enumerate(members):
-                if (total := sample[rows].sum(0)).any():
-                    self._centres[cluster] = unit(total)
+            sums = _sums(sample, self._nearest(sample), self.count)
+            centres = np.where(sums.any(1)[:, None], sums, centres)  # a cluster without members stays where it is
+            self._set_centres(centres)
         del sample
         label = np.full(len(space.states), -1, np.int32)  # rows that are no candidates stay without
-        for block in pieces(len(space.candidates), space.block_rows // 256 * 256):
-            label[space.candidates[block]] = self._nearest(space.load(space.candidates[block]).head)
+        for block in pieces(len(space.candidates), space.block_rows):
+            label[space.candidates[block]] = self._nearest(space.load(space.candidates[block]))
         super().__init__(space, label, self.count)
 
-    def _nearest(self, vectors: np.ndarray) -> np.ndarray:
-        return np.concatenate(
-            self.space.each(lambda p: (vectors[p] @ self._centres.T).argmax(1), pieces(len(vectors), 256))
-        )
+    def _set_centres(self, centres: np.ndarray) -> None:
+        self._centres = self.space.encode(centres)
+        self._centres.numbers[:, product.HEAD_SLACK] = 0  # an estimate serves better here than a bound
+
+    def _nearest(self, vectors: Vectors) -> np.ndarray:
+        def nearest(piece: slice) -> np.ndarray:
+            return product.head_bounds(vectors, piece, self._centres).argmax(1)
+
+        return np.concatenate(self.space.each(nearest, pieces(len(vectors.rows), _AT_ONCE)))
 
     def probes(self, queries: Vectors, count: int) -> np.ndarray:
-        """Each query's nearest clusters in order. In float64, so that its companions in a block change nothing."""
-        centres = -self._centres.astype(np.float64).T
+        """Each query's nearest clusters in order."""
 
         def nearest(piece: slice) -> np.ndarray:
-            distance = (queries.raw[piece].astype(np.float64) @ centres).astype(np.float32)
-            return np.argsort(distance, axis=1)[:, :count].astype(np.int16)
+            keys = _sort_keys(product.head_bounds(queries, piece, self._centres))
+            keys.sort()
+            return (keys[:, :count] % 2**_NUMBER_BITS).astype(np.int16)
 
-        return np.concatenate(self.space.each(nearest, pieces(len(queries.raw), 256)))
+        return np.concatenate(self.space.each(nearest, pieces(len(queries.rows), _AT_ONCE)))

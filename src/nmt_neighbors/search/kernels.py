@@ -1,51 +1,30 @@
-"""The compiled inner loops of the CPU engines."""
+"""From pairs whose head's bound is high enough to the lists: the tail's product, then the exact cosine."""
 
 from typing import NamedTuple
 
-import numba
 import numpy as np
 
-_compiled = numba.njit(nogil=True, cache=True, fastmath={"reassoc", "contract"})
+from nmt_neighbors.search.codes import HEAD_SLACK, OFFSET, TAIL_SCALE, WHOLE_SLACK, Vectors, inner, wide_dot
+
+ALL, OTHER = range(2)  # the views
 _STRIDE = 32
 
 
-class Vectors(NamedTuple):
-    """Some rows of the states, ready to be compared. `head @ head.T` is never below the cosine, but for rounding."""
+class Lists(NamedTuple):
+    """The best rows so far. Both arrays are [queries, views, k], best first. An empty place has the row -1."""
 
+    cosines: np.ndarray
     rows: np.ndarray
-    types: np.ndarray
-    raw: np.ndarray  # [n, dimensions], as stored
-    scale: np.ndarray  # 1 / length, in float64
-    head: np.ndarray  # the leading coordinates of the unit vector, and last the tail's length if there is a tail
-    tail: np.ndarray  # the other coordinates
+    margin: float  # covers the rounding of a bound's own arithmetic, and of a cosine to float32
 
 
-@_compiled
-def _wide_dot(left: np.ndarray, i: int, right: np.ndarray, j: int) -> float:
-    total = 0.0
-    for column in range(left.shape[1]):
-        total += np.float64(left[i, column]) * np.float64(right[j, column])
-    return total
+@inner
+def floor_of(lists: Lists, queries: Vectors, query: int, view: int) -> np.float32:
+    """What a bound must reach to enter the list. That of `other` is never the higher one."""
+    return np.float32(lists.cosines[query, view, -1] - queries.numbers[query, OFFSET] - lists.margin)
 
 
-@_compiled
-def _dot(left: np.ndarray, i: int, right: np.ndarray, j: int) -> np.float32:
-    total = np.float32(0)
-    for column in range(left.shape[1]):
-        total += left[i, column] * right[j, column]
-    return total
-
-
-@_compiled
-def normalize(raw: np.ndarray, scale: np.ndarray, unit: np.ndarray) -> None:
-    for row in range(len(raw)):
-        factor = 1 / np.sqrt(_wide_dot(raw, row, raw, row))
-        scale[row] = factor
-        for column in range(raw.shape[1]):
-            unit[row, column] = raw[row, column] * factor
-
-
-@_compiled
+@inner
 def _offer(cosines: np.ndarray, rows: np.ndarray, query: int, view: int, cosine: np.float32, row: int) -> None:
     """Insert into a list that is sorted by falling cosine, then rising row, unless the row is there already."""
     place = cosines.shape[2]
@@ -62,26 +41,46 @@ def _offer(cosines: np.ndarray, rows: np.ndarray, query: int, view: int, cosine:
     cosines[query, view, place], rows[query, view, place] = cosine, row
 
 
-@_compiled
-def update(
-    bounds: np.ndarray,
-    which: np.ndarray,
-    queries: Vectors,
-    start: int,
-    candidates: Vectors,
-    cosines: np.ndarray,
-    rows: np.ndarray,
-    margin: np.float32,
-) -> None:
-    """Offer to both views' lists [queries, 2, k] every pair whose bound could put it there.
+@inner
+def _score(lists: Lists, queries: Vectors, query: int, candidates: Vectors, candidate: int) -> None:
+    row, last_view = candidates.rows[candidate], np.int64(candidates.types[candidate] != queries.types[query])
+    is_known = row == queries.rows[query]
+    for rank in range(lists.rows.shape[2]):
+        is_known |= lists.rows[query, last_view, rank] == row
+    if not is_known:
+        product = wide_dot(queries.raw, queries.raw_rows[query], candidates.raw, candidates.raw_rows[candidate])
+        cosine = np.float32(product * (queries.inverse_length[query] * candidates.inverse_length[candidate]))
+        for view in range(last_view + 1):
+            _offer(lists.cosines, lists.rows, query, view, cosine, row)
 
-    `bounds[i, j]` is for query `which[i]` and candidate `start + j`. The `other` list ends no higher than the `all`
-    list, so one comparison with it dismisses nearly every pair.
-    """
-    last, width = cosines.shape[2] - 1, np.uint64(bounds.shape[1])
-    for i in range(len(which)):
-        query = which[i]
-        floor = cosines[query, 1, last] - margin
+
+@inner
+def whole_bound(head_bound: float, queries: Vectors, query: int, candidates: Vectors, candidate: int) -> float:
+    """With the tails' product in the place of their lengths."""
+    product = np.int32(0)
+    for column in range(queries.tail.shape[1]):
+        product = np.int32(product + np.int32(queries.tail[query, column]) * candidates.tail[candidate, column])
+    ours, theirs = queries.numbers, candidates.numbers
+    tails = np.float32(product) * ours[query, TAIL_SCALE] * theirs[candidate, TAIL_SCALE]
+    wide = ours[query, HEAD_SLACK] * theirs[candidate, HEAD_SLACK]
+    return head_bound - wide + tails + ours[query, WHOLE_SLACK] * theirs[candidate, WHOLE_SLACK]
+
+
+@inner
+def consider(lists: Lists, queries: Vectors, query: int, candidates: Vectors, candidate: int, bound: float) -> None:
+    needed = floor_of(lists, queries, query, ALL if candidates.types[candidate] == queries.types[query] else OTHER)
+    if bound >= needed and whole_bound(bound, queries, query, candidates, candidate) >= needed:
+        _score(lists, queries, query, candidates, candidate)
+
+
+@inner
+def consider_all(
+    lists: Lists, queries: Vectors, which: np.ndarray, candidates: Vectors, start: int, bounds: np.ndarray
+) -> None:
+    """`bounds[i, j]` is for query `which[i]` and candidate `start + j`."""
+    width = np.uint64(bounds.shape[1])
+    for i, query in enumerate(which):
+        floor = floor_of(lists, queries, query, OTHER)
         for first in range(np.uint64(0), width, np.uint64(_STRIDE)):
             if first + np.uint64(_STRIDE) <= width:
                 hits = np.int32(0)
@@ -90,33 +89,14 @@ def update(
                 if not hits:
                     continue
             for j in range(np.int64(first), min(np.int64(first) + _STRIDE, bounds.shape[1])):
-                score = bounds[i, j]
-                if score < floor:
-                    continue
-                candidate = start + j
-                same = candidates.types[candidate] == queries.types[query]
-                needed = cosines[query, 0, last] - margin if same else floor
-                if score < needed or candidates.rows[candidate] == queries.rows[query]:
-                    continue
-                if queries.tail.shape[1]:
-                    score -= queries.head[query, -1] * candidates.head[candidate, -1]
-                    if score + _dot(queries.tail, query, candidates.tail, candidate) < needed:
-                        continue
-                product = _wide_dot(queries.raw, query, candidates.raw, candidate)
-                cosine = np.float32(product * (queries.scale[query] * candidates.scale[candidate]))
-                _offer(cosines, rows, query, 0, cosine, candidates.rows[candidate])
-                if not same:
-                    _offer(cosines, rows, query, 1, cosine, candidates.rows[candidate])
-                    floor = cosines[query, 1, last] - margin
+                if bounds[i, j] >= floor:
+                    consider(lists, queries, query, candidates, start + j, bounds[i, j])
+                    floor = floor_of(lists, queries, query, OTHER)
 
 
-@_compiled
-def update_each(first: int, queries: Vectors, candidates: Vectors, cosines: np.ndarray, rows: np.ndarray) -> None:
-    """Offer candidate i to query `first + i`."""
-    for i in range(len(candidates.rows)):
-        query, row = first + i, candidates.rows[i]
-        product = _wide_dot(queries.raw, query, candidates.raw, i)
-        cosine = np.float32(product * (queries.scale[query] * candidates.scale[i]))
-        if row != queries.rows[query]:
-            for view in range(1 + (candidates.types[i] != queries.types[query])):
-                _offer(cosines, rows, query, view, cosine, row)
+@inner
+def score_each(lists: Lists, queries: Vectors, first: int, candidates: Vectors, places: np.ndarray) -> None:
+    """Offer the candidates in row i of `places` to query `first + i`."""
+    for i in range(len(places)):
+        for candidate in places[i]:
+            _score(lists, queries, first + i, candidates, candidate)

@@ -50,7 +50,10 @@ def rank(states: np.ndarray, query: np.ndarray, neighbor: np.ndarray, k: int) ->
 
 
 def in_order(frames: list[pd.DataFrame]) -> pd.DataFrame:
-    return pd.concat(frames).sort_values(["query", "rank"], ignore_index=True)
+    joined = pd.concat(frames, ignore_index=True)
+    keys = joined["query"].to_numpy(np.int64) << 32 | joined["rank"].to_numpy()
+    is_sorted = (keys[1:] >= keys[:-1]).all()
+    return joined if is_sorted else joined.take(np.argsort(keys, kind="stable")).reset_index(drop=True)
 
 
 def by_view(frames: list[tuple[str, pd.DataFrame]]) -> ByView:

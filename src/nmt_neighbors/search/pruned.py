@@ -1,4 +1,4 @@
-"""Exact search on the CPU: both views in one pass, pruned by a bound where the data allow it."""
+"""Exact search on the CPU: both views in one pass, in which a bound dismisses nearly every pair."""
 
 import logging
 
@@ -15,17 +15,17 @@ _FIRST_CLUSTERS = 8
 
 
 def search(space: Space, queries: np.ndarray) -> ByView:
-    basis, clusters = None, None
-    # Rotating a candidate costs as much as `width` queries, and clustering it as much as a query a cluster.
-    if len(queries) > 8 * space.width:
+    clusters = None
+    # Rotating a candidate costs as much as some `width` queries, and clustering it as much as a query a cluster.
+    if len(queries) > 16 * space.width:
         sample = np.random.RandomState(0).permutation(queries)[: min(256, len(queries) // 32 + 1)]
-        basis = bound.choose(space, Race(space, sample).sweep())
-    if basis and len(queries) > 16 * count_for(len(space.candidates)):
+        space.use(bound.choose(space, Race(space, sample).sweep()))
+    if len(queries) > 16 * count_for(len(space.candidates)):
         clusters = Clusters(space)
 
     frames: list[tuple[str, pd.DataFrame]] = []
     for chunk in space.query_chunks(queries):
-        race = Race(space, chunk, basis)
+        race = Race(space, chunk)
         if clusters:  # nearly final lists from the start let the bound dismiss the most
             clusters.scan(race, clusters.probes(race.queries, _FIRST_CLUSTERS))
         frames += race.sweep().frames()

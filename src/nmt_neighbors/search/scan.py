@@ -1,10 +1,9 @@
 """Streaming candidates past queries in blocks, on several threads and within a memory budget."""
 
-import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import cached_property, partial
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,21 +11,21 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from nmt_neighbors.blocks import each, pieces, thread_count
-from nmt_neighbors.search import kernels
+from nmt_neighbors.search import codes, kernels, product
+from nmt_neighbors.search.codes import Basis, Vectors
 from nmt_neighbors.search.copies import contenders
-from nmt_neighbors.search.kernels import Vectors
-from nmt_neighbors.search.problem import Problem
+from nmt_neighbors.search.problem import Problem, unit
 from nmt_neighbors.search.settings import VIEWS
 
-_QUERY_TILE, _CANDIDATE_TILE = 768, 2048
-_OTHER = VIEWS.index("other")
-
-Basis = tuple[np.ndarray, np.ndarray] | None  # the head's and the tail's axes, as columns
+_BYTES_BESIDE_A_VECTOR = 64
 
 
 @dataclass
 class Space:
-    """The states, read only a block at a time. BLAS must be held to one thread while this is in use."""
+    """The states. They are held if they fit the budget, and otherwise read and encoded a block at a time.
+
+    BLAS must be held to one thread while this is in use.
+    """
 
     states: np.ndarray
     types: np.ndarray
@@ -34,6 +33,18 @@ class Space:
     memory_mb: int
     threads: int
     known_candidates: np.ndarray | None = None  # from a survey
+    basis: Basis = field(init=False)
+
+    def __post_init__(self) -> None:
+        self._raw_type = np.dtype(np.float64 if self.states.dtype.itemsize > 4 else np.float32)
+        self._vector_bytes = self.width * (1 + self._raw_type.itemsize) + _BYTES_BESIDE_A_VECTOR
+        self._is_held = len(self.states) * self._vector_bytes < 0.7 * self.memory_mb * 1e6
+        self.use(Basis(unit(self.states[self.sample(1024, seed=1)]).mean(0), None, self.width))
+
+    def use(self, basis: Basis) -> None:
+        """A race that began before must not go on."""
+        self.basis = basis
+        self._held: Vectors | None = None
 
     @cached_property
     def candidates(self) -> np.ndarray:
@@ -46,18 +57,16 @@ class Space:
         return self.states.shape[1]
 
     @property
-    def _raw_type(self) -> np.dtype[Any]:
-        return np.dtype(np.float64 if self.states.dtype.itemsize > 4 else np.float32)
-
-    @property
     def block_rows(self) -> int:
         """Two blocks of candidates can be alive at once; they get a quarter of the budget."""
-        return int(np.clip(self.memory_mb * 1e6 / 8 / (self.width * (4 + self._raw_type.itemsize)), 256, 16384))
+        return int(np.clip(self.memory_mb * 1e6 / 8 / self._vector_bytes, 256, 16384))
 
     def query_chunks(self, queries: np.ndarray, extra_bytes: int = 0) -> list[np.ndarray]:
-        """Half of the budget holds queries. Each chunk costs one more reading of the states."""
-        query_bytes = self.width * (4 + self._raw_type.itemsize) + 24 * self.k + extra_bytes
-        return np.array_split(queries, 1 + int(len(queries) * query_bytes / (self.memory_mb * 1e6 / 2)))
+        """Half of the budget holds queries, or what held states leave. Each chunk costs one more pass."""
+        query_bytes = (self.width + _BYTES_BESIDE_A_VECTOR if self._is_held else self._vector_bytes) + 24 * self.k
+        budget = self.memory_mb * 1e6
+        room = 0.9 * budget - len(self.states) * self._vector_bytes if self._is_held else budget / 2
+        return np.array_split(queries, 1 + int(len(queries) * (query_bytes + extra_bytes) / room))
 
     def each(self, task: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
         return each(task, items, self.threads)
@@ -65,29 +74,30 @@ class Space:
     def sample(self, count: int, seed: int) -> np.ndarray:
         return np.sort(np.random.RandomState(seed).permutation(self.candidates)[:count])
 
-    def load(self, rows: np.ndarray, basis: Basis = None) -> Vectors:
-        """With a basis, a head ends in the length of its tail, so that the product of two heads is their bound."""
-        head_axes, tail_axes = basis or (np.empty((0, self.width - 1)), np.empty((0, 0)))
-        loaded = Vectors(
-            rows=rows,
-            types=self.types[rows],
-            raw=np.empty((len(rows), self.width), self._raw_type),
-            scale=np.empty(len(rows)),
-            head=np.empty((len(rows), head_axes.shape[1] + 1), np.float32),
-            tail=np.empty((len(rows), tail_axes.shape[1]), np.float32),
-        )
+    def _read(self, rows: np.ndarray) -> np.ndarray:
+        raw = np.empty((len(rows), self.width), self._raw_type)
+        self.each(lambda piece: np.copyto(raw[piece], self.states[rows[piece]]), pieces(len(rows), codes.PIECE))
+        return raw
 
-        def fill(piece: slice) -> None:
-            loaded.raw[piece] = self.states[rows[piece]]
-            unit = np.empty(loaded.raw[piece].shape, np.float32) if basis else loaded.head[piece]
-            kernels.normalize(loaded.raw[piece], loaded.scale[piece], unit)
-            if basis:
-                tails = np.matmul(unit, tail_axes, out=loaded.tail[piece])
-                loaded.head[piece, :-1] = unit @ head_axes
-                loaded.head[piece, -1] = np.sqrt(np.einsum("nd,nd->n", tails, tails))
+    @cached_property
+    def _all_raw(self) -> np.ndarray:
+        states = self.states
+        is_ready = isinstance(states, np.ndarray) and states.dtype == self._raw_type and states.flags.c_contiguous
+        return np.asarray(states) if is_ready else self._read(np.arange(len(states)))
 
-        self.each(fill, pieces(len(rows), 512))
-        return loaded
+    def encode(self, raw: np.ndarray, rows: np.ndarray | None = None) -> Vectors:
+        """`rows` are those of the states that `raw` holds. Without them it holds other vectors, such as centres."""
+        places = np.arange(len(raw))
+        named = (places, places) if rows is None else (rows, self.types[rows].astype(np.int64))
+        vectors = codes.blank(*named, raw.astype(self._raw_type, copy=False), places, self.basis)
+        self.each(lambda piece: codes.encode(vectors, piece, self.basis), pieces(len(raw), codes.PIECE))
+        return vectors
+
+    def load(self, rows: np.ndarray) -> Vectors:
+        if not self._is_held:
+            return self.encode(self._read(rows), rows)
+        self._held = self._held or self.encode(self._all_raw, np.arange(len(self.states)))
+        return self._held.take(rows)
 
 
 @contextmanager
@@ -101,62 +111,48 @@ def space_of(problem: Problem) -> Iterator[Space]:
 class Race:
     """The best rows so far of some queries, in both views. A candidate may be offered any number of times."""
 
-    def __init__(self, space: Space, queries: np.ndarray, basis: Basis = None) -> None:
-        self.space, self.basis, self.queries = space, basis, space.load(queries, basis)
-        # Both are [queries, views, k], best first. An empty place has the row -1.
+    def __init__(self, space: Space, queries: np.ndarray) -> None:
+        self.space, self.queries = space, space.load(queries)
         self.cosines = np.full((len(queries), len(VIEWS), space.k), -np.inf, np.float32)
         self.rows = np.full(self.cosines.shape, -1, np.int64)
-        # Covers float32 rounding in the rotation of both vectors and in their products.
-        self._margin = np.float32(4 * (space.width + 16) * 2.0**-24)
+        self._lists = kernels.Lists(self.cosines, self.rows, product.margin(space.width))
 
     @property
     def floors(self) -> np.ndarray:
         """By query: the last cosine in the view `other`. A candidate below it can enter neither list."""
-        return self.cosines[:, _OTHER, -1]
+        return self.cosines[:, kernels.OTHER, -1]
 
     @property
     def unfilled(self) -> np.ndarray:
         """The places of the queries that have fewer than k neighbours in a view."""
-        return np.flatnonzero(self.rows[:, _OTHER, -1] < 0)
+        return np.flatnonzero(self.rows[:, kernels.OTHER, -1] < 0)
 
-    def compare(self, which: np.ndarray, candidates: Vectors, span: slice) -> None:
-        """Offer `candidates[span]` to the queries at `which`. Threads must not share a query."""
-        scratch = np.empty(min(len(which), _QUERY_TILE) * min(span.stop - span.start, _CANDIDATE_TILE), np.float32)
-        for tile in pieces(len(which), _QUERY_TILE):
-            heads = self.queries.head[which[tile]]
-            for start in range(span.start, span.stop, _CANDIDATE_TILE):
-                others = candidates.head[start : min(start + _CANDIDATE_TILE, span.stop)]
-                bounds = np.matmul(heads, others.T, out=scratch[: len(heads) * len(others)].reshape(len(heads), -1))
-                kernels.update(
-                    bounds, which[tile], self.queries, start, candidates, self.cosines, self.rows, self._margin
-                )
+    def compare(self, candidates: Vectors, edges: np.ndarray, shares: list[tuple[np.ndarray, np.ndarray]]) -> None:
+        """As `product.compare`. Each share, of `askers` and `starts`, is one thread's task."""
+        self.space.each(lambda share: product.compare(self._lists, self.queries, *share, candidates, edges), shares)
 
     def compare_adjacent(self, offsets: Iterable[int]) -> None:
         """Offer to each query the rows at these distances from its own."""
-        space = self.space
-
-        def visit(piece: slice) -> None:
-            for offset in offsets:
-                rows = np.clip(self.queries.rows[piece] + offset, 0, len(space.states) - 1)
-                raw, scale = np.asarray(space.states[rows], self.queries.raw.dtype), np.empty(len(rows))
-                kernels.normalize(raw, scale, unit := np.empty(raw.shape, np.float32))
-                others = Vectors(rows, space.types[rows], raw, scale, unit, unit)
-                kernels.update_each(piece.start, self.queries, others, self.cosines, self.rows)
-
-        space.each(visit, pieces(len(self.cosines), 256))
+        space, distances = self.space, np.array(list(offsets))
+        for block in pieces(len(self.rows), space.block_rows // len(distances)):
+            wanted = np.clip(self.queries.rows[block, None] + distances, 0, len(space.states) - 1)
+            rows, places = np.unique(wanted, return_inverse=True)
+            kernels.score_each(self._lists, self.queries, block.start, space.load(rows), places.reshape(wanted.shape))
 
     def sweep(self, which: np.ndarray | None = None) -> "Race":
         """Offer every candidate, after which the lists are exact."""
-        which = np.arange(len(self.cosines)) if which is None else which
-        tiles_a_thread = math.ceil(len(which) / (_QUERY_TILE * self.space.threads))
-        tiles = np.array_split(which, max(1, tiles_a_thread * self.space.threads))
-        for block in pieces(len(self.space.candidates) if len(which) else 0, self.space.block_rows):
-            loaded = self.space.load(self.space.candidates[block], self.basis)
-            self.space.each(partial(self.compare, candidates=loaded, span=slice(0, len(loaded.rows))), tiles)
+        space, which = self.space, np.arange(len(self.rows)) if which is None else which
+        # More shares than threads, so that one slow thread does not keep the others waiting
+        count = space.threads * int(np.clip(len(which) // (4096 * space.threads), 1, 8))
+        shares = [(some, np.array([0, len(some)])) for some in np.array_split(which, count)]
+        for block in pieces(len(space.candidates) if len(which) else 0, space.block_rows):
+            self.compare(space.load(space.candidates[block]), np.array([0, block.stop - block.start]), shares)
         return self
 
-    def frames(self) -> Iterator[tuple[str, pd.DataFrame]]:
+    def frames(self, places: slice = slice(None)) -> Iterator[tuple[str, pd.DataFrame]]:
         for index, view in enumerate(VIEWS):
-            which, ranks = np.nonzero(self.rows[:, index] >= 0)
-            listed = {"neighbor": self.rows[which, index, ranks], "cosine": self.cosines[which, index, ranks]}
-            yield view, pd.DataFrame({"query": self.queries.rows[which], "rank": ranks.astype(np.int32), **listed})
+            rows, cosines = self.rows[places, index], self.cosines[places, index]
+            is_filled = rows >= 0
+            which, ranks = np.nonzero(is_filled)
+            listed = {"rank": ranks.astype(np.int32), "neighbor": rows[is_filled], "cosine": cosines[is_filled]}
+            yield view, pd.DataFrame({"query": self.queries.rows[places][which], **listed}, copy=False)

@@ -18,9 +18,11 @@ class Scanner:
     def _lengths_in(self, block: slice) -> np.ndarray:
         return np.sqrt(np.einsum("nd,nd->n", self.states[block], self.states[block], dtype=np.float64))
 
-    def rough_cosines(self, vector: np.ndarray) -> np.ndarray:
-        direction = unit(vector).astype(np.promote_types(self.states.dtype, np.float32))
-        return np.concatenate([self.states[block] @ direction for block in self._blocks]) / self._lengths
+    def rough_cosines(self, vectors: np.ndarray) -> np.ndarray:
+        """[states] for one vector, and [states, vectors] for several."""
+        directions = unit(vectors).T.astype(np.promote_types(self.states.dtype, np.float32))
+        products = np.concatenate([self.states[block] @ directions for block in self._blocks])
+        return (products.T / self._lengths).T.astype(np.float32)
 
     def best(self, vector: np.ndarray, rough: np.ndarray, allowed: np.ndarray, k: int) -> pd.DataFrame:
         """`rank neighbor cosine`, as every engine would give them. `allowed` is a mask of the candidates."""
