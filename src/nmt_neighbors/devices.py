@@ -7,6 +7,8 @@ import itertools
 import logging
 import multiprocessing
 import os
+import platform
+import re
 import socket
 import subprocess
 import tempfile
@@ -185,3 +187,10 @@ def acquire(setting: str, count: int, scheduled: bool, library: str = "torch") -
         if count:
             _require_usable(library, count)
         yield "cuda" if count else "cpu"
+
+
+def processor() -> str:
+    """Its name, for the provenance."""
+    with contextlib.suppress(OSError, IndexError):
+        return re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[0]
+    return platform.processor() or platform.machine()

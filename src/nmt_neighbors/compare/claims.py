@@ -76,6 +76,7 @@ class Test(NamedTuple):
     measure: str
     difference: Terms
     checks: dict[str, Terms]
+    sides: dict[str, Estimate | None]  # what the difference is between, by name
     controls: tuple[System, ...] = ()  # the further systems that the checks read
     void: str = ""  # why no result can decide
 
@@ -92,20 +93,26 @@ def _alone(estimate: Estimate | None) -> Terms:
     return [estimate] if estimate else None
 
 
+def _of_two(first: System, second: System, measure: Callable[[System], Estimate | None]) -> dict[str, Estimate | None]:
+    return {first.name: measure(first), second.name: measure(second)}
+
+
 def _embedding(recurrent: System, cast: Cast) -> Iterator[Test]:
     capped = "the same-token share caps it in `all`, so a more lexical model can score lower"
     void = capped if cast.view == "all" else ""
     for transformer in cast.transformers:
-        difference = _between(transformer.mean("embedding"), recurrent.mean("embedding"))
-        yield Test([recurrent, transformer], "embedding coverage", difference, {}, void=void)
+        sides = _of_two(transformer, recurrent, lambda system: system.mean("embedding"))
+        yield Test([recurrent, transformer], "embedding coverage", _between(*sides.values()), {}, sides, void=void)
 
 
 def _wordnet(recurrent: System, cast: Cast) -> Iterator[Test]:
     for transformer in cast.transformers:
-        difference = _between(transformer.content("wordnet"), recurrent.content("wordnet"))
-        related = _between(transformer.content("wordnet_related"), recurrent.content("wordnet_related"))
+        sides = _of_two(transformer, recurrent, lambda system: system.content("wordnet"))
+        checks = {
+            "other lemmas alone": _between(transformer.content("wordnet_related"), recurrent.content("wordnet_related"))
+        }
         measure = "WordNet coverage of content words, above chance"
-        yield Test([recurrent, transformer], measure, difference, {"other lemmas alone": related})
+        yield Test([recurrent, transformer], measure, _between(*sides.values()), checks, sides)
 
 
 def _syntax(recurrent: System, cast: Cast) -> Iterator[Test]:
@@ -114,9 +121,9 @@ def _syntax(recurrent: System, cast: Cast) -> Iterator[Test]:
         "neighbours in other sentences": "other_sentence_precision",
     }
     for transformer in cast.transformers:
-        difference = _between(recurrent.mean("parseval_precision"), transformer.mean("parseval_precision"))
+        sides = _of_two(recurrent, transformer, lambda system: system.mean("parseval_precision"))
         checks = {name: _between(recurrent.mean(of), transformer.mean(of)) for name, of in confounds.items()}
-        yield Test([recurrent, transformer], "PARSEVAL precision", difference, checks)
+        yield Test([recurrent, transformer], "PARSEVAL precision", _between(*sides.values()), checks, sides)
 
 
 def _second_sign(view: str) -> tuple[str, str]:
@@ -127,9 +134,9 @@ def _second_sign(view: str) -> tuple[str, str]:
 def _halves(recurrent: System, cast: Cast) -> Iterator[Test]:
     backward, forward = replace(recurrent, part="backward"), replace(recurrent, part="forward")
     metric, name = _second_sign(cast.view)
-    difference = _within(backward.content("wordnet"), forward.content("wordnet"))
+    sides = {f"{half.name}, {half.part}": half.content("wordnet") for half in (backward, forward)}
     checks = {name: _within(backward.mean(metric), forward.mean(metric))}
-    yield Test([recurrent], "WordNet coverage of content words", difference, checks)
+    yield Test([recurrent], "WordNet coverage of content words", _within(*sides.values()), checks, sides)
 
 
 def _falls(recurrent: System, cast: Cast) -> Iterator[Test]:
@@ -143,14 +150,18 @@ def _falls(recurrent: System, cast: Cast) -> Iterator[Test]:
         for control in controls:
             checks[f"the fall beyond that of {control.name}"] = _between(fall, control.fall("wordnet"))
     measure = f"fall of WordNet coverage in ten positions, from position {_FALLS_FROM}"
-    yield Test([recurrent], measure, _alone(fall), checks, (*cast.transformers, *cast.untrained))
+    yield Test(
+        [recurrent], measure, _alone(fall), checks, {recurrent.name: fall}, (*cast.transformers, *cast.untrained)
+    )
 
 
 def _borders(recurrent: System, cast: Cast) -> Iterator[Test]:
     inside, start, end = (recurrent.mean("concentration", "border", value) for value in (INTERIOR, START, END))
     both = Estimate((start.values + end.values) / 2, (start.deviations + end.deviations) / 2) if start and end else None
     checks = {"the start alone": _within(inside, start), "the end alone": _within(inside, end)}
-    yield Test([recurrent], "(1 − cosine)² in the interior, less that at the borders", _within(inside, both), checks)
+    sides = {f"{recurrent.name}, interior": inside, f"{recurrent.name}, borders": both}
+    measure = "(1 − cosine)² in the interior, less that at the borders"
+    yield Test([recurrent], measure, _within(inside, both), checks, sides)
 
 
 class Claim(NamedTuple):

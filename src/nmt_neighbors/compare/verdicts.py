@@ -30,6 +30,7 @@ class Verdicts(NamedTuple):
 
     claims: pd.DataFrame
     checks: pd.DataFrame  # a row for each check of each row of `claims`
+    sides: pd.DataFrame  # and for each of the numbers that its difference is between
 
 
 class _Case(NamedTuple):
@@ -148,9 +149,16 @@ def judge(metrics: pd.DataFrame, names: Names) -> Verdicts:
         for case, reading in zip(cases, shown, strict=True)
         for name, check in reading.checks.items()
     ]
+    sides = [
+        case.names | {"measure": case.test.measure, "of": name} | _numbers(interval(own))
+        for case in cases
+        for name, side in case.test.sides.items()
+        if side and (own := side.of_these_models() if case.short_of_seeds else side)
+    ]
     floats = dict.fromkeys(_NUMBERS, "float64")
     columns = [*_ROW, "measure", *_NUMBERS, "verdict", "reason", "seeds", "p_holm", "in_these_models"]
     return Verdicts(
         pd.DataFrame(rows, columns=columns).astype(floats | {"seeds": "Int64", "p_holm": "float64"}),
         pd.DataFrame(checks, columns=[*_ROW, "check", *_NUMBERS]).astype(floats),
+        pd.DataFrame(sides, columns=["claim", "measure", "direction", "view", "of", *_NUMBERS]).drop_duplicates(),
     )

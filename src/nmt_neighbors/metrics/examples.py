@@ -8,9 +8,12 @@ import pandas as pd
 from nmt_neighbors.annotate import trees
 from nmt_neighbors.metrics.context import Context
 from nmt_neighbors.search.problem import unit
+from nmt_neighbors.search.settings import VIEWS
+from nmt_neighbors.search.single import Scanner
 
 _PAPERS_WORD = "deregulation"
 _SHOWN = 5
+_OFFERED = 5  # words for Figure 1, so that systems that lack some occurrences still have one word in common
 
 
 def occurrence(context: Context, row: int) -> dict[str, Any]:
@@ -29,30 +32,47 @@ def _preferred(context: Context, neighbors: pd.DataFrame) -> pd.DataFrame:
     return queries
 
 
-def two_occurrences(context: Context, states: np.ndarray, neighbors: pd.DataFrame) -> dict[str, Any] | None:
-    """The paper's word, or else the most frequent noun: its two occurrences that lie furthest apart."""
-    queries = _preferred(context, neighbors)
-    rows = queries.index[queries["word"] == _PAPERS_WORD]
-    if len(rows) < 2 and len(queries):
-        rows = queries.index[queries["token"] == queries["token"].mode()[0]][:500]
-    if len(rows) < 2:
-        return None
-    vectors = unit(states[rows])
-    first, second = np.triu_indices(len(rows), 1)
-    furthest = (vectors @ vectors.T)[first, second].argmin()
-    groups = []
-    for query in (rows[first[furthest]], rows[second[furthest]]):
-        near = neighbors[neighbors["query"] == query].head(_SHOWN)
-        groups.append([(int(query), 1.0), *zip(near["neighbor"].tolist(), near["cosine"].tolist(), strict=True)])
+def _offered_rows(context: Context, max_count: int) -> list[np.ndarray]:
+    """For each word, the first pieces of its first two occurrences in different sentences.
+
+    The words are the paper's, and the most frequent nouns. Only the text decides, so all systems choose alike.
+    """
+    words = context.tokens.drop_duplicates(["sentence", "word_index"])
+    is_noun = words["upos"] == "NOUN" if "upos" in words else words["word"].str.len() > 4
+    nouns = (words[is_noun] if is_noun.any() else words).drop_duplicates(["sentence", "word"])
+    counts = nouns["word"].value_counts().sort_index().sort_values(ascending=False, kind="stable")
+    frequent = counts.index[counts.between(2, max_count)][:_OFFERED]
+    rows = [nouns.index[nouns["word"] == word][:2].to_numpy() for word in dict.fromkeys([_PAPERS_WORD, *frequent])]
+    return [two for two in rows if len(two) == 2]
+
+
+def _in_a_plane(context: Context, states: np.ndarray, groups: list[list[tuple[int, float]]]) -> list[list[Any]]:
     shown = unit(states[[row for group in groups for row, _ in group]])
     left, scale, _ = np.linalg.svd(shown - shown.mean(0), full_matrices=False)
     points = iter(np.pad(left * scale, ((0, 0), (0, 1)))[:, :2].tolist())
-    return {
-        "groups": [
-            [occurrence(context, row) | {"cosine": cosine, "point": next(points)} for row, cosine in group]
-            for group in groups
-        ]
-    }
+    return [
+        [occurrence(context, row) | {"cosine": cosine, "point": next(points)} for row, cosine in group]
+        for group in groups
+    ]
+
+
+def two_occurrences(context: Context, states: np.ndarray, max_count: int) -> list[dict[str, Any]]:
+    """For each of a few words: the places of two occurrences, and in each view their nearest neighbours."""
+    offered, scanner = _offered_rows(context, max_count), Scanner(states)
+    queries = [int(row) for two in offered for row in two]
+    rough = dict(zip(queries, scanner.rough_cosines(states[queries]).T, strict=True))
+
+    def with_neighbors(row: int, view: str) -> list[tuple[int, float]]:
+        allowed = np.arange(len(states)) != row if view == "all" else context.types != context.types[row]
+        near = scanner.best(states[row], rough[row], allowed, _SHOWN)
+        return [(row, 1.0), *zip(near["neighbor"].tolist(), near["cosine"].tolist(), strict=True)]
+
+    examples = []
+    for two in offered:
+        groups = {view: [with_neighbors(row, view) for row in two.tolist()] for view in VIEWS}
+        views = {view: _in_a_plane(context, states, both) for view, both in groups.items()}
+        examples.append({"places": context.places[two].tolist(), "views": views})
+    return examples
 
 
 def _subtree(context: Context, row: int) -> dict[str, Any]:

@@ -91,9 +91,7 @@ class Measurement:
         self._geometry += geometry.describe(self._context, bundle, lists, layer)
         if highest and bundle.space == "raw":
             self._width = bundle.states.shape[1]
-            occurrences = {
-                view: examples.two_occurrences(self._context, bundle.states, lists["full", view]) for view in VIEWS
-            }
+            occurrences = examples.two_occurrences(self._context, bundle.states, self._settings.max_count)
             subtrees = examples.subtrees(self._context, lists["full", "all"])
             self._examples = {"occurrences": occurrences, "subtrees": subtrees}
 

@@ -1,21 +1,22 @@
 """Contrastive accuracy, alone and beside the neighbour metrics."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 from scipy.special import stdtrit
 
 from nmt_neighbors.report.cells import with_interval
-from nmt_neighbors.report.drawing import finish, grid, line
+from nmt_neighbors.report.drawing import Panel, Sheet, line, thin_line
 from nmt_neighbors.report.study import RUN, Study
 from nmt_neighbors.report.tables import frame_of, measured, runs_of
 
 _ENOUGH_PAIRS = 20
 
 
-def _pooled(study: Study, *groups: str) -> pd.DataFrame:
+def pooled(study: Study, *groups: str) -> pd.DataFrame:
     """Means over seeds. The interval on the suite is widened by that over the seeds."""
     if study.background.accuracy is None:
         return pd.DataFrame()
@@ -53,7 +54,7 @@ def _table(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def categories(study: Study) -> pd.DataFrame:
-    rows = _pooled(study, "all", "per_entry", "type", "origin", "in_training")
+    rows = pooled(study, "all", "per_entry", "type", "origin", "in_training")
     if not len(rows):
         return rows
     sole = rows.groupby(["suite", "group"])["value"].transform("nunique") == 1  # such a row would repeat "all"
@@ -61,36 +62,36 @@ def categories(study: Study) -> pd.DataFrame:
 
 
 def by_frequency(study: Study) -> pd.DataFrame:
-    return _table(_pooled(study, "frequency"))
+    return _table(pooled(study, "frequency"))
 
 
-def by_distance(study: Study) -> Figure | None:
-    rows = _pooled(study, "agreement_distance")
+def _draw_distances(study: Study, rows: pd.DataFrame, axes: Any) -> None:
+    for system, points in rows.sort_values("distance", kind="stable").groupby("system", sort=False):
+        line(axes, points["distance"], points, system, study.systems.index(system))
+    thin_line(axes, [rows["distance"].min(), rows["distance"].max()], [50, 50], "chance", number=7)
+    axes.xaxis.set_major_locator(MaxNLocator(8, integer=True))
+    axes.xaxis.set_major_formatter(lambda distance, _: ">15" if distance == 16 else f"{distance:g}")
+    axes.set(xlabel="words between subject and verb", ylabel="accuracy (%)")
+
+
+def by_distance(study: Study) -> Sheet | None:
+    rows = pooled(study, "agreement_distance")
     if not len(rows):
         return None
     rows["distance"] = rows["value"].replace(">15", "16").astype(int)
     if (rows["total"] >= _ENOUGH_PAIRS).any():
         rows = rows[rows["total"] >= _ENOUGH_PAIRS]
-    figure, panels = grid(rows["suite"].nunique(), 1, 3.4)
-    for axes, (suite, own) in zip(panels.flat, rows.groupby("suite", sort=False), strict=True):
-        for system, points in own.sort_values("distance", kind="stable").groupby("system", sort=False):
-            line(axes, points["distance"], points, system, study.systems.index(system))
-        ticks = own.drop_duplicates("distance")
-        axes.set_xticks(ticks["distance"], ticks["value"] + "\n(" + ticks["total"].astype(str) + ")")
-        axes.axhline(50, color="black", linewidth=0.6, label="guessing")
-        axes.set(title=suite, xlabel="distance in words between subject and verb (pairs)", ylabel="accuracy (%)")
-    return finish(figure, from_zero=False)
+    suites = rows.groupby("suite", sort=False)
+    return Sheet([[Panel(suite, partial(_draw_distances, study, own))] for suite, own in suites], row_height=2.3)
 
 
 def beside_neighbors(study: Study) -> pd.DataFrame:
-    accuracies, rows = _pooled(study, "phenomenon"), []
+    accuracies, rows = pooled(study, "phenomenon"), []
     if not len(accuracies):
         return accuracies
-    scores = [score for score in study.background.translations if "bleu" in score]
     for direction, system, ours in runs_of(study.select(part="full", group="all", pos="ALL", view="other")):
         row: dict[str, Any] = {"direction": direction, "system": system}
-        bleu = [score["bleu"] for score in scores if (score["direction"], score["system"]) == (direction, system)]
-        row["BLEU"] = np.mean(bleu) if bleu else None
+        row["BLEU"] = study.bleu_of(direction, system)
         for accuracy in accuracies.itertuples():
             phenomenon = accuracy.value.replace("_", " ")
             name = accuracy.suite if accuracy.suite.startswith(phenomenon) else f"{phenomenon}: {accuracy.suite}"

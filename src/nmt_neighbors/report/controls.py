@@ -8,7 +8,7 @@ from nmt_neighbors.metrics import geometry as spaces
 from nmt_neighbors.report.cells import with_interval
 from nmt_neighbors.report.examples import in_context
 from nmt_neighbors.report.study import Study
-from nmt_neighbors.report.tables import frame_of, measured, runs_of
+from nmt_neighbors.report.tables import frame_of, runs_of, with_chance
 
 MAIN = {
     "same_token": "same token %",
@@ -25,7 +25,7 @@ def _compare(variants: dict[str, pd.DataFrame], heading: str) -> pd.DataFrame:
     for direction, system, ours in runs_of(everything.query("part == 'full' and pos == 'ALL'")):
         for (view, variant), some in ours.sort_values("view", kind="stable").groupby(["view", "variant"], sort=False):
             row = {"direction": direction, "system": system, "view": view, heading: variant, "n": some["n"].max()}
-            rows.append(row | {k: v for m, name in MAIN.items() for k, v in measured(some, name, metric=m).items()})
+            rows.append(row | {k: v for m, name in MAIN.items() for k, v in with_chance(some, name, metric=m).items()})
     return frame_of(rows)
 
 
@@ -37,6 +37,8 @@ def breakdowns(study: Study) -> pd.DataFrame:
         "pieces": study.select(group="whole_word", value=0),
         "content words": study.select(group="content_word", value=1),
     }
+    if study.unit == "word":
+        del variants["whole words"], variants["pieces"]
     return _compare(variants, "mean over")
 
 
@@ -54,6 +56,11 @@ def geometry(study: Study) -> pd.DataFrame:
             row |= {f"top {n} share": some[f"top_{n}_share"].mean() for n in (1, 5)}
             rows.append(row | {f"hubness, {view}": own["hubness"].mean() for view, own in some.groupby("view")})
     return frame_of(rows)
+
+
+def geometry_in_percent(table: pd.DataFrame) -> pd.DataFrame:
+    shares = [name for name in table if name.endswith("share")]
+    return table.assign(**{name: 100 * table[name] for name in shares}).rename(columns={n: f"{n} %" for n in shares})
 
 
 def hubs(study: Study) -> pd.DataFrame:

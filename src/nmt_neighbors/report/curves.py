@@ -1,98 +1,123 @@
 """Figures 3 to 6, by position, and the training curves."""
 
+import itertools
+from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 
-from nmt_neighbors.report.drawing import STYLES, finish, grid, line
-from nmt_neighbors.report.study import RUN, Study
+from nmt_neighbors.report.drawing import Panel, Sheet, chance_lines, line, style, thin_line
+from nmt_neighbors.report.study import RUN, Study, name_of
+from nmt_neighbors.search.settings import VIEWS
 
 ENOUGH_QUERIES = 30
-_NAMES = {"embedding": "embedding", "wordnet": "WordNet"}
+_COVERAGES = ["embedding", "wordnet"]
+Lines = dict[str, tuple[int, pd.DataFrame]]  # by label: the number of its style, and its rows
 
 
-def _draw(axes: Any, rows: pd.DataFrame, label: str, style: int, scale: float, group: str = "position") -> None:
-    """The plain mean, and behind it the paper's curve. Positions with few queries are noise, unless all are so."""
-    plain = rows[rows["group"] == group].sort_values("value")
-    if (plain["n"] >= ENOUGH_QUERIES).sum() > 2:
-        plain = plain[plain["n"] >= ENOUGH_QUERIES]
-    colour = STYLES[style][0]
-    if len(plain):
-        line(axes, plain["value"], plain, label, style, scale, solid=True)
-    if len(plain) and group == "position":
-        theirs = rows[(rows["group"] == "position_per_sentence") & rows["value"].isin(plain["value"])].sort_values(
-            "value"
-        )
-        dashes = ("--", ":")[style]
-        axes.plot(theirs["value"], theirs["mean"] * scale, dashes, color=colour, label=f"{label}, paper's formula")
-    axes.set_xlabel("position from the " + ("start" if group == "position" else "end"))
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+def _draw(lines: Lines, group: str, unit: str, axes: Any) -> None:
+    """The plain mean with its chance level, and for coverage the paper's curve too."""
+    for label, (number, rows) in lines.items():
+        is_coverage = rows["metric"].iloc[0] in _COVERAGES
+        plain, scale = rows[rows["group"] == group].sort_values("value"), 100 if is_coverage else 1
+        if (plain["n"] >= ENOUGH_QUERIES).sum() > 2:  # positions with few queries are noise, unless all are so
+            plain = plain[plain["n"] >= ENOUGH_QUERIES]
+        line(axes, plain["value"], plain, label, number, scale)
+        chance_lines(axes, plain["value"], plain, number, scale, matched=False)
+        if group == "position":
+            theirs = rows[(rows["group"] == "position_per_sentence") & rows["value"].isin(plain["value"])]
+            theirs = theirs.sort_values("value")
+            thin_line(axes, theirs["value"], theirs["mean"] * scale, "paper's formula", number)
+    axes.set_xlabel(f"{unit}s from the {'start' if group == 'position' else 'end'}")
+    axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
+    if group == "position_from_end":
+        axes.invert_xaxis()
+    if is_coverage:
+        axes.set(ylabel="% of neighbours", ylim=(0, None))
+    else:  # neighbours can be a thousand times closer than chance
+        axes.set(ylabel="mean (1 − cosine)²", yscale="log" if axes.dataLim.y1 > 0 else "linear")
+        lowest = min(np.nanmin(line.get_ydata()) for line in axes.lines)  # a band may reach down to 0
+        axes.set_ylim(bottom=max(lowest / 2, axes.dataLim.y1 / 1e5))
+        axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+        axes.yaxis.set_minor_locator(NullLocator())
 
 
-def coverage(study: Study, recurrent: bool) -> Figure | None:
-    has_halves = set(study.select(part="forward")["system"])
-    rows = study.select(part="full", metric=list(_NAMES))
-    runs = [(key, some) for key, some in rows.groupby(RUN, sort=False) if (key[1] in has_halves) == recurrent]
-    if not runs:
-        return None
-    figure, panels = grid(len(runs), 2)
-    for row, ((direction, system), some) in zip(panels, runs, strict=True):
-        for axes, view in zip(row, ("all", "other"), strict=True):
-            for style, (metric, name) in enumerate(_NAMES.items()):
-                _draw(axes, some[(some["view"] == view) & (some["metric"] == metric)], name, style, 100)
-            axes.set(title=f"{system}, {direction}, view {view}", ylabel="coverage (%)")
-    return finish(figure)
+def _of_systems(study: Study, rows: pd.DataFrame) -> Lines:
+    return {name: (study.systems.index(name), some) for name, some in rows.groupby("system", sort=False)}
 
 
-def concentration(study: Study) -> Figure:
-    """Each view has its own scale: in `all` the neighbours can be a hundred times closer."""
-    runs = list(study.select(part="full", metric="concentration").groupby(RUN, sort=False))
-    figure, panels = grid(len(runs), 4, 2.3)
-    for row, ((direction, system), some) in zip(panels, runs, strict=True):
-        for style, (view, (start, end)) in enumerate(zip(("all", "other"), (row[:2], row[2:]), strict=True)):
-            end.sharey(start)
-            end.tick_params(labelleft=False)
-            for axes, group in ((start, "position"), (end, "position_from_end")):
-                _draw(axes, some[some["view"] == view], f"view {view}", style, 1, group)
-            start.set_title(f"view {view}", loc="left")
-            end.invert_xaxis()
-        row[0].set_ylabel(f"{system}, {direction}\nmean (1 − cosine)²")
-    return finish(figure)
-
-
-def halves(study: Study) -> Figure | None:
-    rows = study.select(part=["forward", "backward"], metric=list(_NAMES))
-    if not len(rows):
-        return None
-    runs, metrics = list(rows.groupby([*RUN, "view"], sort=False)), rows["metric"].unique()
-    figure, panels = grid(len(runs), len(metrics), 2.3)
-    for row, ((direction, system, view), some) in zip(panels, runs, strict=True):
-        for axes, metric in zip(row, metrics, strict=True):
-            for style, part in enumerate(("forward", "backward")):
-                _draw(axes, some[(some["part"] == part) & (some["metric"] == metric)], part, style, 100)
-            axes.set(title=f"{_NAMES[metric]}: {system}, {direction}, view {view}", ylabel="coverage (%)")
-    return finish(figure)
-
-
-def training(study: Study) -> Figure | None:
-    trainings = {
-        run: summary for run, summary in study.background.trainings.items() if not study.is_control(run.system)
+def _coverage_panels(rows: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
+    cells = itertools.product(_COVERAGES, VIEWS)
+    some = {
+        f"{name_of(metric)}, view {view}": rows[(rows["metric"] == metric) & (rows["view"] == view)]
+        for metric, view in cells
     }
-    if not trainings:
-        return None
-    figure, panels = grid((len(trainings) + 1) // 2, 2, 2.3)
-    for axes, (run, summary) in zip(panels.flat, trainings.items(), strict=False):
-        history = pd.DataFrame(summary["history"])
-        for (colour, marker), (column, name) in zip(
-            STYLES[:2], (("train_loss", "training"), ("valid_loss", "validation")), strict=True
-        ):
-            axes.plot(
-                history["update"], history[column].astype(float), color=colour, marker=marker, markersize=3, label=name
+    return [(title, own) for title, own in some.items() if len(own)]
+
+
+def coverage(study: Study, recurrent: bool) -> Sheet | None:
+    rows = study.select(part="full", metric=_COVERAGES)
+    rows = rows[rows["system"].isin(study.with_halves) == recurrent]
+    sheet = Sheet([])
+    for text, own in rows.groupby("text", sort=False):
+        sheet.rows.append(
+            [
+                Panel(title + study.in_text(text), partial(_draw, _of_systems(study, some), "position", study.unit))
+                for title, some in _coverage_panels(own)
+            ]
+        )
+    return sheet if sheet.rows else None
+
+
+def concentration(study: Study) -> Sheet:
+    sheet = Sheet([])
+    for text, own in study.select(part="full", metric="concentration").groupby("text", sort=False):
+        sheet.rows.append(
+            [
+                Panel(
+                    f"Concentration, view {view}{study.in_text(text)}",
+                    partial(_draw, _of_systems(study, some), group, study.unit),
+                )
+                for view, some in own.groupby("view")
+                for group in ("position", "position_from_end")
+            ]
+        )
+    return sheet
+
+
+def halves(study: Study) -> Sheet | None:
+    sheet = Sheet([], row_height=2)
+    for (direction, system), own in study.select(part=["forward", "backward"], metric=_COVERAGES).groupby(
+        RUN, sort=False
+    ):
+        sheet.rows.append([])
+        for title, some in _coverage_panels(own):
+            lines = {part: (int(part == "backward"), rows) for part, rows in some.groupby("part", sort=False)}
+            sheet.rows[-1].append(
+                Panel(f"{title}: {system}, {direction}", partial(_draw, lines, "position", study.unit))
             )
+    return sheet if sheet.rows else None
+
+
+def _draw_losses(summaries: list[dict[str, Any]], axes: Any) -> None:
+    for summary in summaries:
+        history = pd.DataFrame(summary["history"])
+        for number, (column, name) in enumerate({"train_loss": "training", "valid_loss": "validation"}.items()):
+            colour, marker = style(number)
+            losses = history[column].astype(float)
+            axes.plot(history["update"], losses, color=colour, marker=marker, markersize=2, linewidth=0.8, label=name)
         axes.axvline(summary["best_update"], color="grey", linestyle=":", label="analysed checkpoint")
-        axes.set(title=str(run), xlabel="update", ylabel="loss (nats a piece)")
-    for axes in panels.flat[len(trainings) :]:
-        axes.remove()
-    return finish(figure)
+    axes.set(xlabel="update", ylabel="loss (nats a piece)")
+    axes.xaxis.set_major_locator(MaxNLocator(3, integer=True))
+
+
+def training(study: Study) -> Sheet | None:
+    """A panel for each system and direction, with all its seeds."""
+    seeds: dict[str, list[dict[str, Any]]] = {}
+    for run, summary in study.background.trainings.items():
+        if not study.is_control(run.system):
+            seeds.setdefault(f"{run.system}, {run.direction}", []).append(summary)
+    panels = [Panel(title, partial(_draw_losses, summaries)) for title, summaries in seeds.items()]
+    return Sheet([panels[first : first + 3] for first in range(0, len(panels), 3)]) if panels else None

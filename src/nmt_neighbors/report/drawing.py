@@ -1,40 +1,125 @@
-"""What the figures share. Lines differ in marker, dashes and lightness, so that they survive a greyscale print."""
+"""What the figures share. They fit a paper as they are, and their lines survive a greyscale print."""
 
-from typing import Any
+import itertools
+import re
+import textwrap
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
-STYLES = [("#0b3d6e", "o"), ("#e08214", "s"), ("#2e7d5b", "^"), ("#9a9a9a", "D"), ("#7b3294", "v"), ("#000000", "x")]
-_DASHES = ["-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1))]
+# In inches: a page's text block, and one of its two columns
+PAGE_WIDTH, PAGE_HEIGHT, COLUMN_WIDTH = 6.5, 8.5, 3.0
+STYLE: Any = {"text.parse_math": False, "font.size": 8, "axes.titlesize": 8, "pdf.fonttype": 42, "lines.linewidth": 1.2}
+STYLE |= {"axes.spines.top": False, "axes.spines.right": False, "legend.frameon": False}
+_COLOURS = ["#0b3d6e", "#e08214", "#2e7d5b", "#7b3294", "#8a8a8a", "#c0392b", "#3fa7d6", "#000000", "#a6761d"]
+_MARKERS = "os^Dvx*P"
+KINDS_OF_LINE = {"chance": ":", "matched chance": "--", "paper's formula": "-."}  # thin, in their system's colour
+_CHARACTERS_IN_AN_INCH, _LINE_HEIGHT = 15, 0.17
 
 
-def grid(rows: int, columns: int, height: float = 2.6, **options: Any) -> tuple[Figure, Any]:
-    figure = Figure(figsize=(10, height * rows + 0.4), layout="constrained")
-    return figure, figure.subplots(rows, columns, squeeze=False, **options)
+class Panel(NamedTuple):
+    title: str
+    draw: Callable[[Any], None]  # on matplotlib's axes
 
 
-def line(
-    axes: Any, x: Any, rows: pd.DataFrame, label: str, style: int, scale: float = 100, solid: bool = False
-) -> None:
+class Sheet(NamedTuple):
+    """A figure. If its rows do not fit one page, it goes on in further files."""
+
+    rows: list[list[Panel]]
+    row_height: float = 1.85
+    has_single_panels: bool = True  # as files of their own
+
+
+def style(number: int) -> tuple[str, str]:
+    """A colour and a marker."""
+    return _COLOURS[number % len(_COLOURS)], _MARKERS[number % len(_MARKERS)]
+
+
+def short(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def line(axes: Any, x: Any, rows: pd.DataFrame, label: str, number: int, scale: float = 100) -> None:
     """The rows' `mean`, in the band from `ci_low` to `ci_high`."""
-    (colour, marker), x = STYLES[style % len(STYLES)], list(x)
+    (colour, marker), x = style(number), list(x)
     mean, low, high = (rows[name].to_numpy(float) * scale for name in ("mean", "ci_low", "ci_high"))
-    dashes = "-" if solid else _DASHES[style % len(_DASHES)]
-    axes.plot(x, mean, color=colour, marker=marker, markersize=3.5, linestyle=dashes, label=label)
+    axes.plot(x, mean, color=colour, marker=marker, markersize=3.5, markevery=1 + len(x) // 14, label=f" {label}")
     if len(x) == 1:
         axes.vlines(x, low, high, color=colour)
     else:
         axes.fill_between(x, low, high, color=colour, alpha=0.18, linewidth=0)
 
 
-def finish(figure: Figure, from_zero: bool = True) -> Figure:
+def thin_line(axes: Any, x: Any, y: Any, kind: str, number: int) -> None:
+    """One of `KINDS_OF_LINE`. A single point becomes a short stroke."""
+    x, y = list(x), list(y)
+    if pd.notna(y).any():
+        x, y = ([x[0] - 0.35, x[0] + 0.35], y * 2) if len(x) == 1 else (x, y)
+        axes.plot(x, y, KINDS_OF_LINE[kind], color=style(number)[0], linewidth=0.8, label=kind)
+
+
+def chance_lines(axes: Any, x: Any, rows: pd.DataFrame, number: int, scale: float = 100, matched: bool = True) -> None:
+    thin_line(axes, x, rows["chance"] * scale, "chance", number)
+    if matched:
+        thin_line(axes, x, rows["chance_matched"] * scale, "matched chance", number)
+
+
+def _add_legend(figure: Figure, width: float) -> float:
+    """Above the panels. Returns its height."""
     entries: dict[str, Any] = {}
     for axes in figure.axes:
-        if from_zero:
-            axes.set_ylim(bottom=0)
-        axes.grid(alpha=0.25)
         entries |= {label: handle for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)}
-    above: Any = "outside upper center"
-    figure.legend(list(entries.values()), list(entries), loc=above, ncols=5, frameon=False, handlelength=3)
-    return figure
+    for kind, dashes in KINDS_OF_LINE.items():
+        if entries.pop(kind, None):
+            entries[kind] = Line2D([], [], linestyle=dashes, color="black", linewidth=0.8)
+    if not entries:
+        return 0
+    labels = [short(label.strip(), 36) for label in entries]
+    columns = max(1, int(width // (0.45 + max(map(len, labels)) / _CHARACTERS_IN_AN_INCH)))
+    above: Any = "outside upper center" if figure.get_layout_engine() else "upper center"
+    figure.legend(list(entries.values()), labels, loc=above, ncols=columns, columnspacing=1, borderaxespad=0.1)
+    return 0.1 + _LINE_HEIGHT * -(-len(entries) // columns)
+
+
+def _draw(panel: Panel, axes: Any, width: float) -> None:
+    panel.draw(axes)
+    room = int(width * _CHARACTERS_IN_AN_INCH)
+    parts = panel.title.split(", ", 1) if len(panel.title) > room else [panel.title]
+    lines = [line for part in parts for line in textwrap.wrap(part, room, break_on_hyphens=False)]
+    axes.set_title("\n".join(lines[:3]), loc="left")
+    if axes.axison:
+        axes.grid(alpha=0.25)
+
+
+def pages(sheet: Sheet) -> Iterator[Figure]:
+    columns = max(map(len, sheet.rows))
+    width = COLUMN_WIDTH if columns == 1 else PAGE_WIDTH
+    most_rows = int((PAGE_HEIGHT - 0.8) // sheet.row_height)
+    for first in range(0, len(sheet.rows), most_rows):
+        rows, figure = sheet.rows[first : first + most_rows], Figure(layout="constrained")
+        for row, row_of_axes in zip(rows, figure.subplots(len(rows), columns, squeeze=False), strict=True):
+            for panel, axes in zip(row, row_of_axes, strict=False):
+                _draw(panel, axes, width / columns - 0.2)
+            labels = [axes.get_ylabel() for axes in row_of_axes]
+            for axes, (before, label) in zip(row_of_axes[1:], itertools.pairwise(labels), strict=True):
+                axes.set_ylabel(label if label != before else "")
+            for unused in row_of_axes[len(row) :]:
+                unused.remove()
+        figure.set_size_inches(width, min(PAGE_HEIGHT, sheet.row_height * len(rows) + _add_legend(figure, width)))
+        yield figure
+
+
+def single_panels(sheet: Sheet) -> Iterator[tuple[str, Figure]]:
+    """Each at the width of a column, with a name for its file. Fixed margins save most of the time of drawing."""
+    for number, panel in enumerate(itertools.chain(*sheet.rows) if sheet.has_single_panels else (), 1):
+        figure = Figure()
+        _draw(panel, axes := figure.add_subplot(), COLUMN_WIDTH - 0.7)
+        left, bottom = (0.58, 0.42)
+        top = _add_legend(figure, COLUMN_WIDTH) + 0.1 + 0.14 * len(axes.get_title("left").splitlines())
+        height = bottom + 1.6 + top
+        figure.set_size_inches(COLUMN_WIDTH, height)
+        figure.subplots_adjust(left / COLUMN_WIDTH, bottom / height, 0.97, 1 - top / height)
+        yield f"{number}-{re.sub(r'[^a-z0-9]+', '-', panel.title.lower()).strip('-')[:60]}", figure

@@ -7,13 +7,23 @@ import pandas as pd
 
 from nmt_neighbors.analysis.index import Role
 from nmt_neighbors.analysis.stored import Analysis
+from nmt_neighbors.bundle.contents import LABEL, SAME_WORD
 from nmt_neighbors.compare.estimate import SEEDS_FOR_A_VERDICT
-from nmt_neighbors.compare.tables import highest, summary
+from nmt_neighbors.compare.tables import differences, highest, summary
 from nmt_neighbors.compare.verdicts import Names, Verdicts, judge
+from nmt_neighbors.identity import source_of
 from nmt_neighbors.metrics.notes import of_different_queries
+from nmt_neighbors.models.guard import WARNING
 from nmt_neighbors.report.background import Background
 
 RUN = ["direction", "system"]
+_NAMES = {"same_token": "Same token", "embedding": "Embedding", "wordnet": "WordNet"}
+_NAMES |= {"wordnet_related": "Related lemma", "parseval_precision": "PARSEVAL precision"}
+
+
+def name_of(metric: str) -> str:
+    label = metric.removeprefix(LABEL)
+    return _NAMES.get(metric) or f"Same {label.removesuffix(SAME_WORD)}" + " within a word" * label.endswith(SAME_WORD)
 
 
 class Study:
@@ -24,6 +34,18 @@ class Study:
         self.overlap = analysis.overlap()
         self.background = background
         self._roles = analysis.index.roles
+        self.unit = "word" if self.runs[0]["pool"] else "piece"
+        # What is compared reads one text: a direction's source, or for its decoders its target.
+        self.text_of = {
+            (run["direction"], run["system"]): run["direction"]
+            + " decoders" * (run["language"] != source_of(run["direction"]))
+            for run in self.runs
+        }
+        self.texts = list(dict.fromkeys(self.text_of.values()))
+
+    def in_text(self, text: str) -> str:
+        """For a title."""
+        return f" ({text})" if len(self.texts) > 1 else ""
 
     def _role(self, system: str) -> Role:
         return self._roles.get(system, Role())
@@ -36,7 +58,10 @@ class Study:
         return self._role(system).control_of or system
 
     def is_control(self, system: str) -> bool:
-        return self.base(system) != system or self._role(system).untrained
+        translator = self._role(system).decoder_of
+        return (
+            self.is_control(translator) if translator else self.base(system) != system or self._role(system).untrained
+        )
 
     @cached_property
     def systems(self) -> list[str]:
@@ -53,11 +78,36 @@ class Study:
         return list(counts.index[counts < SEEDS_FOR_A_VERDICT])
 
     @cached_property
+    def has_layers(self) -> bool:
+        """Whether any system has two."""
+        return bool(self.metrics.groupby("system")["layer"].nunique().max() > 1)
+
+    @cached_property
+    def with_halves(self) -> set[str]:
+        return set(self.select(part="forward")["system"]) & set(self.select(part="backward")["system"])
+
+    @cached_property
+    def label_cells(self) -> list[tuple[str, str]]:
+        """Each metric of labels, with the view in which it says most."""
+        metrics = [metric for metric in self.metrics["metric"].unique() if metric.startswith(LABEL)]
+        return [(metric, "all" if metric.endswith(SAME_WORD) else "other") for metric in metrics]
+
+    @cached_property
+    def differences(self) -> pd.DataFrame:
+        """Between systems, over all queries."""
+        return differences(self.metrics.query("space == 'raw' and pos == 'ALL' and group == 'all'"))
+
+    def bleu_of(self, direction: str, system: str) -> float | None:
+        """The mean over seeds and test sets."""
+        rows = [row for row in self.background.translations if (row["direction"], row["system"]) == (direction, system)]
+        scores = [row["bleu"] for row in rows if "bleu" in row]
+        return sum(scores) / len(scores) if scores else None
+
+    @cached_property
     def verdicts(self) -> Verdicts:
-        halved = set(self.select(part="forward")["system"]) & set(self.select(part="backward")["system"])
         learned = [system for system in self.systems if not self.is_control(system)]
         names = Names(
-            recurrent=[system for system in learned if system in halved],
+            recurrent=[system for system in learned if system in self.with_halves],
             transformers=[system for system in learned if self.arch(system) == "transformer"],
             # That of a model which was brought has another tokeniser, and so other positions.
             untrained=[s for s in self.systems if self._role(s).untrained and self._role(self.base(s)).arch],
@@ -67,7 +117,8 @@ class Study:
     @cached_property
     def averaged(self) -> pd.DataFrame:
         """The metrics pooled over seeds. A bundle that does not say its layer gets -1."""
-        return summary(self.metrics).fillna({"layer": -1, "value": 0}).astype({"layer": int, "value": int, "n": int})
+        table = summary(self.metrics).fillna({"layer": -1, "value": 0}).astype({"layer": int, "value": int, "n": int})
+        return table.assign(text=[self.text_of[run] for run in zip(table["direction"], table["system"], strict=True)])
 
     @cached_property
     def _highest(self) -> pd.DataFrame:
@@ -84,19 +135,53 @@ class Study:
     def first_seeds(self) -> dict[tuple[str, str], dict[str, Any]]:
         """By direction and system."""
         first: dict[tuple[str, str], dict[str, Any]] = {}
-        for run in sorted(self.runs, key=lambda run: run["direction"], reverse=True):
+        for run in sorted(self.runs, key=lambda run: self.texts.index(self.text_of[run["direction"], run["system"]])):
             first.setdefault((run["direction"], run["system"]), run)
         return first
 
     @property
-    def examples(self) -> dict[tuple[str, str], dict[str, Any]]:
-        return {key: run["examples"] for key, run in self.first_seeds.items() if not self.is_control(key[1])}
+    def examples_by_text(self) -> dict[str, dict[str, dict[str, Any]]]:
+        """And by system, controls aside."""
+        examples: dict[str, dict[str, dict[str, Any]]] = {}
+        for (direction, system), run in self.first_seeds.items():
+            if not self.is_control(system):
+                examples.setdefault(self.text_of[direction, system], {})[system] = run["examples"]
+        return examples
 
+    @cached_property
+    def caveats(self) -> list[str]:
+        """What must be said beside any finding."""
+        caveats = []
+        if unseeded := [system for system in self.short_of_seeds if self.arch(system)]:
+            whose = (
+                "" if len(unseeded) == sum(map(bool, map(self.arch, self.systems))) else f" of {', '.join(unseeded)}"
+            )
+            caveats.append(
+                f"With fewer than three seeds, the numbers{whose} are about these very models: another training may "
+                "fall outside the intervals."
+            )
+        if self.unit != "word" and any(of_different_queries(self.runs)):
+            caveats.append(
+                "The systems split the text differently, so they have different queries. Compare them with whole "
+                "words as the unit."
+            )
+        return caveats
+
+    @cached_property
+    def warnings(self) -> dict[str, list[str]]:
+        return {note: runs for note, runs in self._all_notes.items() if note.startswith(WARNING)}
+
+    @cached_property
     def notes(self) -> dict[str, list[str]]:
+        return {note: runs for note, runs in self._all_notes.items() if not note.startswith(WARNING)}
+
+    @cached_property
+    def _all_notes(self) -> dict[str, list[str]]:
         """Each note, with the runs that it is about."""
         noted = [(note, run) for run in self.runs for note in run["notes"]]
         noted += [(note, run) for note, runs in of_different_queries(self.runs) for run in runs]
         for row in self.background.translations:
+            noted += [(note, row) for note in row.get("notes", [])]
             if "bleu" not in row:
                 noted.append(("It has no decoder, so it gets no BLEU.", row))
             elif row["too_long"]:

@@ -1,5 +1,6 @@
 """The report's tables. Each is empty if nothing that it shows was computed."""
 
+import itertools
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,9 +9,10 @@ import pandas as pd
 from nmt_neighbors.download.catalog import CORPORA
 from nmt_neighbors.report import paper
 from nmt_neighbors.report.cells import with_interval
-from nmt_neighbors.report.study import RUN, Study
+from nmt_neighbors.report.study import RUN, Study, name_of
 
 _VIEWS = ("all", "other")
+_WITH_CHANCE = ("embedding", "wordnet", "parseval_precision")  # in the overview
 
 
 def runs_of(rows: pd.DataFrame) -> Iterator[tuple[str, str, pd.DataFrame]]:
@@ -29,6 +31,13 @@ def measured(rows: pd.DataFrame, name: str, scale: float = 100, **wanted: str) -
     for column, value in wanted.items():
         rows = rows[rows[column] == value]
     return with_interval(name, *(_get(rows, column, scale) for column in ("mean", "ci_low", "ci_high")))
+
+
+def with_chance(rows: pd.DataFrame, name: str, **wanted: str) -> dict[str, Any]:
+    levels = {f"{name} chance": "chance", f"{name} matched": "chance_matched"}
+    return measured(rows, name, 100, **wanted) | {
+        key: _get(rows, level, 100, **wanted) for key, level in levels.items()
+    }
 
 
 def frame_of(rows: list[dict[str, Any]]) -> pd.DataFrame:
@@ -96,6 +105,26 @@ def parseval(study: Study) -> pd.DataFrame:
     return frame_of(rows)
 
 
+def parseval_in_percent(table: pd.DataFrame) -> pd.DataFrame:
+    """The TSV file has the paper's fractions, and readers get the scale of the other tables."""
+    names = {
+        "precision": "precision %: overall",
+        "precision at same length": "precision %: at same length",
+        "precision in other sentences": "precision %: in other sentences",
+        "recall": "recall %",
+        "tag accuracy": "tag accuracy %",
+        "matched": "brackets: matched",
+        "crossing": "brackets: crossing",
+        "same length": "same length %",
+        "same phrase": "same phrase %",
+    }
+    shown = table[[*RUN, "view"]].copy()
+    for (old, new), end in itertools.product(names.items(), ("", " low", " high")):
+        if old + end in table:
+            shown[new + end] = table[old + end] * (100 if "%" in new else 1)
+    return shown
+
+
 def halves(study: Study) -> pd.DataFrame:
     rows = []
     chosen = study.select(group="all", metric=["embedding", "wordnet"], part=["forward", "backward"])
@@ -106,7 +135,7 @@ def halves(study: Study) -> pd.DataFrame:
                 values: dict[str, Any] = {}
                 for (metric, part), published in paper.HALVES.items():
                     name = f"{metric}: {part} %"
-                    ours_too = measured(ours, name, metric=metric, part=part, pos=pos, view=view)
+                    ours_too = with_chance(ours, name, metric=metric, part=part, pos=pos, view=view)
                     values |= {name: float(published[index])} if view == "paper" else ours_too
                 if any(value is not None for value in values.values()):
                     rows.append({"direction": direction, "system": system, "view": view, "POS": pos} | values)
@@ -131,6 +160,18 @@ def overview(study: Study) -> pd.DataFrame:
         for (layer, view), some in ours.groupby(["layer", "view"]):
             row = {"direction": direction, "system": system, "layer": layer if layer >= 0 else None, "view": view}
             for metric, name in shown.items():
-                row |= measured(some, name, metric=metric)
+                row |= (with_chance if metric in _WITH_CHANCE else measured)(some, name, metric=metric)
+            rows.append(row)
+    return frame_of(rows)
+
+
+def labels(study: Study) -> pd.DataFrame:
+    rows = []
+    overall = study.averaged.query("part == 'full' and space == 'raw' and group == 'all' and pos == 'ALL'")
+    for direction, system, ours in runs_of(overall[overall["metric"].isin(list(dict(study.label_cells)))]):
+        for layer, some in ours.groupby("layer"):
+            row = {"direction": direction, "system": system, "layer": layer if layer >= 0 else None}
+            for (metric, _), view in itertools.product(study.label_cells, _VIEWS):
+                row |= with_chance(some, f"{name_of(metric)}: {view} %", metric=metric, view=view)
             rows.append(row)
     return frame_of(rows)

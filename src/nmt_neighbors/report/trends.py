@@ -1,63 +1,82 @@
 """Figures by layer, by frequency band and over training."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import pandas as pd
-from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator
 
-from nmt_neighbors.report.drawing import finish, grid, line
-from nmt_neighbors.report.study import Study
+from nmt_neighbors.report.drawing import Panel, Sheet, chance_lines, line
+from nmt_neighbors.report.study import Study, name_of
 
-_PANELS = [
-    ("same_token", "all", "same token"),
-    ("embedding", "other", "embedding"),
-    ("wordnet", "other", "WordNet"),
-    ("parseval_precision", "other", "PARSEVAL"),
-]
+_MAIN = [("same_token", "all"), ("embedding", "other"), ("wordnet", "other"), ("parseval_precision", "other")]
+_IN_A_ROW = 4
+Ticks = Callable[[Any, list[int]], None]
 
 
-def _panels(
-    study: Study, rows: pd.DataFrame, x: str, label: str, ticks: Callable[..., Any] | None = None
-) -> Figure | None:
-    """A row of panels for each direction, and a line for each system."""
+def _whole_numbers(axes: Any, values: list[int]) -> None:
+    axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
+
+
+def _draw(study: Study, rows: pd.DataFrame, x: str, label: str, ticks: Ticks, axes: Any) -> None:
+    for number, system in enumerate(study.systems):
+        if len(points := rows[rows["system"] == system].sort_values(x)):
+            line(axes, points[x], points, system, number)
+            chance_lines(axes, points[x], points, number)
+    is_parseval = rows["metric"].iloc[0] == "parseval_precision"
+    axes.set(xlabel=label, ylabel="% of brackets" if is_parseval else "% of neighbours")
+    ticks(axes, sorted(set(rows[x])))
+    axes.set_ylim(0, 1.06 * axes.dataLim.y1 or 1)
+
+
+def _sheet(
+    study: Study, rows: pd.DataFrame, x: str, label: str, ticks: Ticks = _whole_numbers, shown: Any = _MAIN
+) -> Sheet | None:
+    """A row of panels for each text, and a line for each system. `shown` has each panel's metric and view."""
     rows = rows[(rows["part"] == "full") & (rows["space"] == "raw") & (rows["pos"] == "ALL")]
-    if not len(rows) or rows[x].nunique() < 2:
-        return None
-    shown = [panel for panel in _PANELS if panel[0] in set(rows["metric"])]
-    figure, panels = grid(rows["direction"].nunique(), len(shown), 2.5)
-    for row, (direction, own) in zip(panels, rows.groupby("direction", sort=False), strict=True):
-        for axes, (metric, view, name) in zip(row, shown, strict=True):
-            some = own[(own["metric"] == metric) & (own["view"] == view)].sort_values(x, kind="stable")
-            for system in (system for system in study.systems if system in set(some["system"])):
-                points = some[some["system"] == system]
-                line(axes, points[x], points, system, study.systems.index(system))
-            chance = some.groupby(x)["chance"].mean()
-            axes.plot(chance.index.to_numpy(float), 100 * chance.to_numpy(float), "k", linewidth=0.6, label="chance")
-            axes.set(title=f"{name}, view {view}", xlabel=label)
-            axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-            if ticks:
-                ticks(axes, sorted(set(own[x])))
-            axes.set_ylim(0, 1.08 * axes.dataLim.y1 or 1)
-        row[0].set_ylabel(f"{direction} (%)")
-    return finish(figure)
+    sheet = Sheet([])
+    for text, own in rows.groupby("text", sort=False):
+        panels = [
+            Panel(f"{name_of(metric)}, view {view}{study.in_text(text)}", partial(_draw, study, some, x, label, ticks))
+            for metric, view in shown
+            if len(some := own[(own["metric"] == metric) & (own["view"] == view)])
+        ]
+        sheet.rows.extend(panels[first : first + _IN_A_ROW] for first in range(0, len(panels), _IN_A_ROW))
+    return sheet if sheet.rows else None
 
 
-def by_layer(study: Study) -> Figure | None:
-    return _panels(study, study.averaged.query("group == 'all' and layer >= 0"), "layer", "layer")
+def _by_layer(study: Study, shown: list[tuple[str, str]]) -> Sheet | None:
+    """If no system has two layers, the systems stand side by side."""
+    overall = study.averaged.query("group == 'all'")
+    if study.has_layers:
+        return _sheet(study, overall.assign(layer=overall["layer"].clip(lower=0)), "layer", "layer", shown=shown)
+
+    def no_ticks(axes: Any, places: list[int]) -> None:
+        axes.set(xticks=[], xlim=(places[0] - 0.7, places[-1] + 0.7))
+
+    return _sheet(study, overall.assign(place=overall["system"].map(study.systems.index)), "place", "", no_ticks, shown)
 
 
-def by_frequency(study: Study) -> Figure | None:
+def by_layer(study: Study) -> Sheet | None:
+    return _by_layer(study, _MAIN)
+
+
+def labels_by_layer(study: Study) -> Sheet | None:
+    return _by_layer(study, study.label_cells)
+
+
+def by_frequency(study: Study) -> Sheet | None:
     def ticks(axes: Any, bands: list[int]) -> None:
         axes.set_xscale("log")
-        axes.set_xticks(bands[:: 1 + len(bands) // 5], list(map(str, bands[:: 1 + len(bands) // 5])))
+        axes.set_xticks(bands[:: 1 + len(bands) // 4], list(map(str, bands[:: 1 + len(bands) // 4])))
         axes.xaxis.set_minor_locator(NullLocator())
 
-    return _panels(study, study.select(group="frequency"), "value", "count of the type, from", ticks)
+    rows = study.select(group="frequency")
+    return _sheet(study, rows, "value", "count of the type", ticks) if rows["value"].nunique() > 1 else None
 
 
-def over_training(study: Study) -> Figure | None:
+def over_training(study: Study) -> Sheet | None:
     """A system and its controls are one line. The system stands at its best update, averaged over seeds."""
     trainings = study.background.trainings
     best = [(run.system, run.direction, summary["best_update"]) for run, summary in trainings.items()]
@@ -67,4 +86,9 @@ def over_training(study: Study) -> Figure | None:
     updates = updates.groupby(["system", "direction"], as_index=False)["update"].mean()
     rows = study.select(group="all").merge(updates.astype({"system": "str", "direction": "str"}))
     rows["system"] = rows["system"].map(bases)
-    return _panels(study, rows[rows["system"].isin(controlled)], "update", "update")
+    rows = rows[rows["system"].isin(controlled)]
+
+    def ends(axes: Any, updates: list[int]) -> None:
+        axes.xaxis.set_major_locator(MaxNLocator(2, integer=True))
+
+    return _sheet(study, rows, "update", "update", ends) if rows["update"].nunique() > 1 else None

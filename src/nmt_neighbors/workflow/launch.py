@@ -71,11 +71,14 @@ def _run_script(script: str, order: Order, log: Path, device: str) -> None:
 
 
 def _usage(order: Order, device: str, seconds: float) -> dict[str, Any]:
+    from nmt_neighbors.devices import processor
+
     processes = [resource.getrusage(who) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)]
     return {
         "rule": order["script"],
         "job": " ".join(order["wildcards"].values()),
         "device": device,
+        "processor": processor(),
         "threads": order["threads"],
         "seconds": round(seconds, 1),
         "cpu_seconds": round(sum(used.ru_utime + used.ru_stime for used in processes), 1),

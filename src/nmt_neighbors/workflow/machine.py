@@ -18,7 +18,7 @@ from nmt_neighbors.workflow.jobs.base import paths_in
 from nmt_neighbors.workflow.needs import megabytes
 
 _UNKNOWN_MODEL = {"embed_dim": 256, "layers": 4}  # a small one
-_TOKENS_IN_A_SENTENCE, _BYTES_IN_A_TOKEN = 20, 7
+_TOKENS_IN_A_SENTENCE, _BYTES_IN_A_TOKEN, _BYTES_IN_AN_ANNOTATED_TOKEN = 20, 7, 100
 
 
 def uses_fairseq(experiment: Experiment) -> bool:
@@ -57,12 +57,20 @@ def _text_megabytes(experiment: Experiment, name: str) -> float:
     return megabytes(paths) + sum(recipe["megabytes"] / 3 for recipe in recipes if recipe["kind"] == "archive")
 
 
+def _analysed_tokens(experiment: Experiment) -> float:
+    corpus = experiment.corpus
+    if "heldout" in corpus.drawn:
+        return _TOKENS_IN_A_SENTENCE * corpus.drawn["heldout"]
+    token_bytes = _BYTES_IN_AN_ANNOTATED_TOKEN if experiment.gold_languages else _BYTES_IN_A_TOKEN
+    in_the_files = _text_megabytes(experiment, "heldout") * 1e6 / token_bytes / len(corpus.languages)
+    return min(in_the_files, _TOKENS_IN_A_SENTENCE * experiment.config["corpus"].get("max_heldout", in_the_files))
+
+
 def _results_megabytes(experiment: Experiment) -> float:
     """A low estimate, so that a run that would fit is not refused."""
-    config, corpus = experiment.config, experiment.corpus
+    config = experiment.config
     training_text = _text_megabytes(experiment, "train")
-    tokens = _TOKENS_IN_A_SENTENCE * corpus.drawn.get("heldout", 0)
-    tokens = tokens or int(_text_megabytes(experiment, "heldout") * 1e6 / _BYTES_IN_A_TOKEN / len(corpus.languages))
+    tokens = _analysed_tokens(experiment) * (1.5 if config["states"]["unit"] == "word" else 1)  # which are stored too
     types = min(config["subwords"]["merges"], training_text * 1000)
     value_bytes = 2 if config["states"]["dtype"] == "float16" else 4
     total = 2 * training_text

@@ -1,6 +1,7 @@
 """Turns an experiment into the directives of Snakemake's rules. Each takes the kind of job that the rule runs."""
 
 import json
+import os
 import shlex
 import sys
 import time
@@ -13,7 +14,7 @@ from nmt_neighbors.analysis import layout
 from nmt_neighbors.config.load import resolve
 from nmt_neighbors.errors import raise_all
 from nmt_neighbors.files.checksums import Checksums
-from nmt_neighbors.files.locations import WORKFLOW
+from nmt_neighbors.files.locations import COMMAND_VARIABLE, WORKFLOW
 from nmt_neighbors.toolkit import install
 from nmt_neighbors.workflow import check, internals, machine, needs
 from nmt_neighbors.workflow.experiment import Experiment
@@ -56,6 +57,7 @@ class Plan:
         self._judge = Judge(self.experiment, self._session)
         if self._session.is_main:
             internals.take_over()
+            os.environ.setdefault(COMMAND_VARIABLE, shlex.join(["snakemake", *sys.argv[1:]]))
 
     def start(self) -> None:
         """On the submitting host, before any job."""

@@ -1,0 +1,118 @@
+"""The pages for models that users bring."""
+
+import bundles
+import families
+import matplotlib.text
+import pages
+import pandas as pd
+import pytest
+import toy
+from project import Project
+
+from nmt_neighbors.analysis.stored import Analysis
+from nmt_neighbors.cli import main
+from nmt_neighbors.report import cells, drawing, latex, trends
+from nmt_neighbors.report.background import Background
+from nmt_neighbors.report.study import Study
+
+
+@pytest.fixture(scope="module")
+def two_models(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("two")
+    (folder / "text.en").write_text("\n".join(english for english, _ in toy.pairs(120)))
+    systems = {"t5": {"huggingface": "google-t5/t5-small", "layers": [0, 3, 6]}}
+    systems["tiny"] = {"huggingface": str(families.tiny("m2m", folder / "tiny")), "layers": "all"}
+    config = {"name": "two", "directions": ["en"], "corpus": {"heldout": {"files": {"en": "text.en"}}}}
+    project = Project(folder, config | {"systems": systems, "lexicons": {"en": toy.wordnet(folder / "wordnet.xml")}})
+    project.run()
+    return project.out
+
+
+@pytest.fixture(scope="module")
+def one_bundle(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("one")
+    bundle = bundles.write(folder / "bundle", bundles.text(), system="<i>&_%" + "long" * 30 + "日本")
+    assert (
+        main(
+            [
+                "analyze",
+                str(bundle),
+                *["--lang", "en", "--lexicon", "none", "--parser", "none", "--min-count", "3", "--out"],
+                str(folder / "out"),
+            ]
+        )
+        == 0
+    )
+    return folder / "out"
+
+
+@pytest.mark.parametrize("name", ["two_models", "one_bundle"])
+def test_the_pages(request, name, tmp_path):
+    folder = request.getfixturevalue(name)
+    pages.check_report(folder, has_claims=False)
+    pages.check_exports(folder, tmp_path)
+    pages.check_explorer(folder / "explorer.html")
+    assert (folder / "tables/claims.tsv").exists() and "<i>&" not in (folder / "report.html").read_text()
+
+
+def test_the_findings_quote_the_tables_and_the_provenance_names_its_sources(two_models):
+    metrics, page = pd.read_csv(two_models / "metrics.tsv", sep="\t"), (two_models / "report.html").read_text()
+    cell = "layer == 6 and group == 'all' and pos == 'ALL' and view == 'other' and metric == 'embedding'"
+    findings = (two_models / "tables/findings.txt").read_text()
+    assert f"{100 * metrics.query(cell)['mean'].item():.1f}% for t5" in findings and "different queries" in findings
+    for fact in (
+        "google-t5/t5-small",
+        "your own: text.en",
+        "wordnet.xml",
+        "snakemake --configfile",
+        "Ghader and Christof",
+    ):
+        assert fact in page
+
+
+def test_each_system_has_its_own_chance_lines_and_no_label_is_small(two_models):
+    study = Study(Analysis(two_models), Background())
+    with matplotlib.rc_context(drawing.STYLE):
+        (figure,) = drawing.pages(trends.by_layer(study))
+    lines = [line for line in figure.axes[-1].lines if line.get_label() == "matched chance"]
+    rows = study.averaged.query(
+        "metric == 'parseval_precision' and view == 'other' and group == 'all' and pos == 'ALL'"
+    )
+    expected = [(100 * own["chance_matched"]).tolist() for _, own in rows.groupby("system", sort=False)]
+    assert [list(line.get_ydata()) for line in lines] == expected and expected[0][0] != expected[1][0]
+    assert min(text.get_fontsize() for text in figure.findobj(matplotlib.text.Text)) >= 8
+
+
+def test_many_rows_of_panels_go_on_in_further_pages():
+    sheet = drawing.Sheet([[drawing.Panel("a", lambda axes: None)] * 2] * 9)
+    assert [len(figure.axes) for figure in drawing.pages(sheet)] == [8, 8, 2]
+
+
+def test_a_table_of_many_columns_fits_and_keeps_text_as_text(tmp_path):
+    columns = {"a_b": ["[x] 5% & \\input{y} --", "W" * 90]}
+    for number in range(30):
+        columns |= cells.with_interval(f"group {number // 4}: σ² {number}", [100.0, 1], [-100.04, 0], [100.26, 2])
+    written = latex.of(cells.lay_out(pd.DataFrame(columns)))
+    assert r"{[}x] 5\% \& \textbackslash{}input\{y\} -{}-" in written and written.count("{[}$-$100.0, 100.3]") == 30
+    (tmp_path / "table.tex").write_text(written)
+    assert max(pages.latex_widths([tmp_path / "table.tex"], tmp_path).values()) <= 455
+
+
+@pytest.mark.slow
+def test_the_explorers_main_path_in_firefox(two_models):
+    """`micromamba create -p DIR -c conda-forge firefox geckodriver`, with DIR/bin on the PATH."""
+    import firefox
+
+    with firefox.opened(pages.needs("geckodriver"), (two_models / "explorer.html").as_uri()) as window:
+        window.type("#search", "dog")
+        window.wait_for("#left .query mark", "dog")
+        window.click("#view option[value=other]")
+        word = window.wait_until_not("#left .neighbor mark", "dog")
+        window.click("#trees")
+        window.click("#left .neighbor mark")
+        window.wait_until_not("#left .query mark", "dog")
+        assert window.run("return document.getElementById('search').value") == word.lower()
+        for step in ("back", "back", "refresh"):
+            window.call(step)
+        window.wait_for("#left .query mark", "dog")
+        assert window.run("return [trees.checked, view.value, document.body.className]") == [True, "other", ""]
