@@ -3,14 +3,15 @@
 import io
 import json
 import re
-from collections import Counter
 
 import families
 import numpy as np
+import pages
 import pandas as pd
 import pytest
 import toy
 import yaml
+from playwright.sync_api import expect
 from project import Project
 
 import nmt_neighbors
@@ -77,15 +78,8 @@ def test_labels_have_chance_intervals_and_differences(project):
 def test_another_unit_pooling_or_label_encodes_nothing_again(project, change, expected):
     config = project.config | {key: project.config[key] | value for key, value in change.items()}
     planned = Project(project.folder, config).planned()
-    assert (
-        Counter(
-            {
-                job: planned[job]
-                for job in planned.keys() - ["measure", "metrics", "overlap", "index", "explorer", "report"]
-            }
-        )
-        == expected
-    )
+    cheap = {"measure", "metrics", "overlap", "index", "explorer", "report"}
+    assert {job: count for job, count in planned.items() if job not in cheap} == expected
 
 
 def shown(capsys, project, *options):
@@ -171,3 +165,23 @@ def test_init_writes_a_config_that_plans_no_corpus_and_no_translation(tmp_path, 
     config = yaml.safe_load((tmp_path / "config.yaml").read_text())
     assert config["systems"] == {"t5-small": {"huggingface": "google-t5/t5-small", "layers": "all"}}
     assert not {"split_corpus", "learn_bpe", "train", "translate"} & set(Project(tmp_path, config).planned())
+
+
+def test_the_pages_of_one_seed_with_labels_and_decoders(project, tmp_path):
+    pages.check_report(project.out, has_claims=True)
+    pages.check_exports(project.out, tmp_path)
+    pages.check_explorer(project.out / "explorer.html")
+    assert "the share with the same deprel is" in (project.out / "report.html").read_text()
+
+
+def test_the_served_explorer_takes_any_word_and_a_typed_sentence(project):
+    with pages.served(project.out) as address, pages.opened(address) as tab:
+        pages.walk(tab)
+        tab.fill("#search", ".")  # too frequent to be a query
+        expect(tab.locator("#left .query mark")).to_have_text(".")
+        tab.fill("#typed", "The [dog] sees <b>me")
+        tab.press("#typed", "Enter")
+        expect(tab.locator("#right .query")).to_contain_text("your sentence", timeout=60_000)
+        assert "same word" in tab.inner_text("#left .neighbor") and not tab.locator("#sides b").count()
+        tab.locator("#left .query a", has_text="sees").click()
+        expect(tab.locator("#left .query mark")).to_have_text("sees")

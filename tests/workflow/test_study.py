@@ -4,22 +4,20 @@ import base64
 import gzip
 import json
 import re
-import shutil
-import subprocess
 
 import numpy as np
+import pages
 import pandas as pd
 import pytest
 import torch
 import toy
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from project import Project
 
 from nmt_neighbors.analysis.stored import Analysis
 from nmt_neighbors.bundle.folder import read_bundle
 from nmt_neighbors.cli import main
 from nmt_neighbors.explore import page, reasons
-from nmt_neighbors.report import cells
 
 MARKUP = "</script><b>"
 PLURALS = [
@@ -112,7 +110,7 @@ def test_stored_suites_and_scores_give_the_reported_accuracy(project, tmp_path):
 def test_the_report_has_every_section_and_every_table_as_latex(project):
     text = (project.out / "report.html").read_text()
     sections = re.findall(r'<section id="(\w+)"', text)
-    assert sections[0] == "claims" and MARKUP not in text
+    assert sections[:3] == ["systems", "layers", "findings"] and MARKUP not in text
     assert {"layers", "progress", "standardized", "overlap", "hubs", "contrastive", "agreement", "evidence"} <= set(
         sections
     )
@@ -136,26 +134,6 @@ def test_a_difference_of_layers_is_that_of_their_means(project):
     (difference,) = project.table("layer_differences.tsv").query(cell).itertuples()
     assert difference.seeds == 2 and difference.difference == pytest.approx(means[2] - means[1], abs=1e-7)
     assert project.table("best_layers.tsv").query(cell)["best_layer"].item() == means.idxmax()
-
-
-def test_latex_keeps_text_as_text():
-    frame = pd.DataFrame({"a_b": ["[x] 5% & \\input{y} --"], **cells.with_interval("σ²", [0.5], [-0.04], [1.26])})
-    assert cells.latex(cells.of(frame)).splitlines()[3:6:2] == [
-        r"a\_b & $\sigma$$^2$ \\",
-        r"{[}x] 5\% \& \textbackslash{}input\{y\} -{}- & 0.5 {\scriptsize {[}0.0, 1.3]} \\",
-    ]
-
-
-def test_the_tables_compile(project, tmp_path):
-    if not shutil.which("pdflatex"):
-        pytest.skip("pdflatex is not installed")
-    body = "\n\n".join(path.read_text() for path in project.out.glob("tables/*.tex"))
-    start = r"\documentclass{article}\usepackage{booktabs}\usepackage[T1]{fontenc}\begin{document}"
-    (tmp_path / "all.tex").write_text(f"{start}\n{body}\\end{{document}}")
-    done = subprocess.run(
-        ["pdflatex", "-halt-on-error", "all.tex"], cwd=tmp_path, capture_output=True, text=True, errors="replace"
-    )
-    assert done.returncode == 0, done.stdout[-2000:]
 
 
 def test_the_reasons_add_up_to_the_metrics(project):
@@ -209,46 +187,61 @@ def test_show_prints_every_layer_that_is_asked_for(project, capsys):
     assert set(re.findall(r"== lstm, en-de, seed 2, layer (\d)", text)) == {"1", "2"}
 
 
-def test_the_explorer_shrinks_to_its_limit(project, tmp_path):
-    def occurrences(path):
+def test_the_explorer_shrinks_to_its_limit_and_keeps_every_word(project, tmp_path):
+    def held(path):
         data = re.search(r'octet-stream">([^<]+)<', path.read_text())[1]
-        return len(json.loads(gzip.decompress(base64.b64decode(data)))["languages"]["en"]["occurrences"])
+        text = json.loads(gzip.decompress(base64.b64decode(data)))["texts"]["en"]
+        words = [text["sentences"][str(place >> 24)][place % 2**24] for place in text["places"]]
+        return len(words), set(map(str.lower, words)), {word.lower() for word, _, searched in text["words"] if searched}
 
-    limit = (project.out / "explorer.html").stat().st_size // 2
+    limit = (project.out / "explorer.html").stat().st_size * 2 // 3
     page.write(Analysis(project.out), tmp_path / "small.html", limit)
+    count, words, searched = held(tmp_path / "small.html")
     assert (tmp_path / "small.html").stat().st_size <= limit < page.MAX_BYTES < 25e6
-    assert 10 < occurrences(tmp_path / "small.html") < occurrences(project.out / "explorer.html")
+    assert count < held(project.out / "explorer.html")[0] and words == searched
 
 
-def test_the_explorer_in_chromium(project, capsys):
-    browser = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if not browser:
-        pytest.skip("Chromium is not on the PATH")
-    faults, requests, address = [], [], (project.out / "explorer.html").as_uri()
-    with sync_playwright() as playwright:
-        tab = playwright.chromium.launch(executable_path=browser).new_page()
-        tab.on("console", lambda message: faults.append(message.text))
-        tab.on("pageerror", faults.append)
-        tab.on("request", lambda request: requests.append(request.url))
-        tab.goto(address)
-        expect(tab.locator("#status")).to_contain_text("This page holds")
+def test_the_explorer_shows_what_show_prints(project, capsys):
+    with pages.opened(project.out / "explorer.html") as tab:
         tab.fill("#search", "do")
         tab.get_by_role("button", name="dog", exact=True).click()
         tab.locator("#occurrences button").nth(1).click()
-        line = re.search(r"line (\d+)", tab.inner_text("#left .query"))[1]
         for number, system, layer, view in [(0, "lstm", 2, "all"), (0, "lstm", 1, "other"), (2, "at-0", 2, "other")]:
             tab.select_option("#right .system", str(number))
             tab.select_option("#right .layer", str(layer))
             tab.select_option("#view", view)
-            printed = shown(
-                capsys, project, "dog", "--line", line, "--system", system, "--layer", str(layer), "--view", view
-            )
-            entries = tab.locator("#right .neighbor")
+            line = re.search(r"line (\d+)", pages.query_of(tab, "right"))[1]
+            options = ["--line", line, "--system", system, "--layer", str(layer), "--view", view]
+            printed, entries = shown(capsys, project, "dog", *options), tab.locator("#right .neighbor")
             listed = [re.search(r"cosine (\S+) .* line (\d+)", text).groups() for text in entries.all_inner_texts()]
             assert len(listed) == 5 and listed == re.findall(r"(?m)^ +\d\. (\S+) .*\n +line (\d+)", printed)[:5]
             marks = [", ".join(entry.locator(".reason").all_inner_texts()) for entry in entries.all()]
             assert marks == re.findall(r"(?m)^ +\d\. \S+ \S+(?:  <(.*)>)?$", printed)[:5]
             assert entries.locator("svg .own").all_text_contents() == entries.locator("mark").all_inner_texts()
+        tab.select_option("#left .layer", "1")
+        for number, layer in ((1, "2"), (0, "1")):  # the Transformer has only its top layer
+            tab.select_option("#left .system", str(number))
+            expect(tab.locator("#left .layer")).to_have_value(layer)
         tab.fill("#search", MARKUP)
-        assert tab.inner_text("#left .query mark") == MARKUP and tab.locator("#sides b, #occurrences b").count() == 0
-    assert not faults and [url for url in requests if not url.startswith(("data:", "blob:"))] == [address]
+        expect(tab.locator("#left .query mark")).to_have_text(MARKUP)
+        assert tab.locator("#sides b, #occurrences b").count() == 0
+
+
+def test_the_pages_of_several_seeds(project, tmp_path):
+    pages.check_report(project.out, has_claims=True)
+    pages.check_exports(project.out, tmp_path)
+    pages.check_explorer(project.out / "explorer.html")
+
+
+def test_figure_1_shows_the_same_occurrences_for_every_system(project):
+    offers = [
+        [each["places"] for each in run["examples"]["occurrences"]] for run in Analysis(project.out).measured().runs
+    ]
+    assert offers[0] and all(offer == offers[0] for offer in offers)
+
+
+def test_each_claims_difference_is_between_its_numbers(project):
+    claims, sides = project.table("tables/claims.tsv"), project.table("tables/sides.tsv")
+    for claim in claims.itertuples():
+        first, *second = sides.query("claim == @claim.claim and view == @claim.view")["value"]
+        assert claim.difference == pytest.approx(first - sum(second), abs=1e-5)

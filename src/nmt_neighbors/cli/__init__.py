@@ -122,6 +122,9 @@ def _parser() -> argparse.ArgumentParser:
     show.add_argument("--seed", type=int, help="(default: the first)")
     show.add_argument("--layer", type=int, action="append", default=[], help="may be repeated (default: the highest)")
     show.add_argument("--view", choices=["all", "other"], help="(default: both)")
+    explore = command("explore", "explore", "serve the explorer on this machine, for any word and for typed sentences")
+    explore.add_argument("results", type=Path, metavar="RESULTS", help="results/<name>, or the --out of `analyze`")
+    explore.add_argument("--port", type=int, default=0, help="(default: any that is free)")
     return parser
 
 

@@ -1,128 +1,118 @@
-"""Choosing the explorer's occurrences, and gathering their neighbours as compact plain data."""
+"""Choosing the occurrences that explorer.html holds, and packing their neighbours tightly."""
 
-import functools
-from typing import Any, NamedTuple
+import base64
+import gzip
+from collections import Counter
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from nmt_neighbors.analysis.stored import StoredRun
-from nmt_neighbors.annotate import trees
+from nmt_neighbors.bundle.contents import WORDS_IN_A_LINE
+from nmt_neighbors.explore import shown
 from nmt_neighbors.explore.reasons import explain
+from nmt_neighbors.languages import lower
 from nmt_neighbors.search.settings import VIEWS
 
-_MAX_OCCURRENCES = 5000
-_OF_A_WORD = 3  # occurrences that a word gets in one turn
-_UNKNOWN_LAYER = -1
-_WORD = 2**24  # a word's place is its sentence times this, plus its index
-
-
-def _places(tokens: pd.DataFrame) -> np.ndarray:
-    return tokens["sentence"].to_numpy() * _WORD + tokens["word_index"].to_numpy()
+BYTES_IN_A_PAIR = 4  # in the page, roughly
 
 
 def _queries(stored: StoredRun) -> pd.DataFrame:
     """By place: the first piece of the word that is a query."""
-    text = stored.layers.text
-    places, rows = _places(text.tokens), stored.settings.queries(text.types, text.census)
-    piece_counts = np.searchsorted(places, places[rows], "right") - np.searchsorted(places, places[rows])
-    columns = {"row": rows, "word": text.tokens["word"].array[rows], "whole": piece_counts == 1}
-    queries = pd.DataFrame(columns, index=places[rows])
+    rows = stored.queries
+    queries = pd.DataFrame({"row": rows, "word": stored.text.tokens["word"].array[rows]}, stored.text.places[rows])
     return queries[~queries.index.duplicated()]
 
 
-def _choose(queries: list[pd.DataFrame]) -> tuple[np.ndarray, int]:
-    """The places that are shown, and how many there are in all.
+def _in_order_of_need(queries: list[pd.DataFrame], language: str) -> pd.DataFrame:
+    """By place, its word. Every word gets one occurrence before any gets two, and the frequent words go first.
 
-    The most wanted come first: those that most systems searched, then a few of every word before more of any.
+    Of a word's occurrences, those that most systems searched go first.
     """
-    by_place = pd.concat(queries).groupby(level=0)
-    occurrences = by_place.agg(word=("word", "first"), whole=("whole", "any"), runs=("row", "size"))
+    occurrences = pd.concat(queries).groupby(level=0).agg(word=("word", "first"), runs=("row", "size"))
     occurrences = occurrences.sample(frac=1, random_state=13).sort_values("runs", ascending=False, kind="stable")
-    words = pd.factorize(occurrences["word"].str.lower())[0]
-    turn = pd.Series(words).groupby(words).cumcount() // _OF_A_WORD
-    turn += 2 * ~occurrences["whole"].to_numpy()  # words in several pieces wait two turns
-    order = np.lexsort((words, turn, -occurrences["runs"]))
-    return occurrences.index.to_numpy()[order[:_MAX_OCCURRENCES]], len(occurrences)
+    words = pd.factorize(pd.Series([lower(word, language) for word in occurrences["word"].tolist()]))[0]
+    turn = pd.Series(words).groupby(words).cumcount()
+    return occurrences.iloc[np.lexsort((-np.bincount(words)[words], turn))]
 
 
-class _System(NamedTuple):
-    about: dict[str, Any]
-    asked: pd.Series  # by occurrence: the piece that is the query
-    pairs: pd.DataFrame  # layer, view, occurrence, place, piece, cosine, reasons
+def _packed(*arrays: np.ndarray) -> str:
+    """Three bytes of each number, a plane at a time, since the high bytes are mostly alike."""
+    planes = [(array.ravel() >> shift).astype(np.uint8) for array in arrays for shift in (0, 8, 16)]
+    return base64.b64encode(gzip.compress(np.concatenate(planes).tobytes(), 6, mtime=0)).decode()
 
 
-class Language:
-    """Everything that the explorer could show of one text; `data` cuts it to a size."""
+class _System:
+    """One run's lists for some places. Of its bundle it keeps only what they name."""
 
-    def __init__(self, runs: list[StoredRun]) -> None:
-        queries = [_queries(stored.afresh()) for stored in runs]
-        self.occurrences, self._total = _choose(queries)
-        self._words: dict[int, list[str]] = {}
-        self._trees: dict[int, str | None] = {}
-        self._systems = [self._gather(stored.afresh(), own) for stored, own in zip(runs, queries, strict=True)]
-        self._tree = functools.cache(lambda sentence: trees.parse(self._trees[sentence] or ""))
+    def __init__(self, stored: StoredRun, asked: np.ndarray) -> None:
+        """`asked` has each place's row of the bundle, or -1."""
+        bundle, k = stored.annotated, stored.settings.k
+        self.about, self._asked = shown.system(stored), asked
+        self._columns, self._places = bundle.tokens[["token", *bundle.label_columns]], bundle.places
+        cells = [(layer, view) for layer in stored.layers.numbers for view in VIEWS]
+        self._names = [f"{shown.layer_number(layer)} {view}" for layer, view in cells]
+        lists = [stored.lists(*cell, asked).assign(list=number) for number, cell in enumerate(cells)]
+        pairs, searched = pd.concat(lists), np.flatnonzero(asked >= 0)
+        at = pairs["list"], searched[pd.Index(asked[searched]).get_indexer(pairs["query"])], pairs["rank"]
+        # Each is [lists, places, ranks].
+        shape = len(cells), len(asked), min(k, len(bundle.tokens))
+        self._rows, self._cosines, self._reasons = np.full(shape, -1), np.zeros(shape, int), np.zeros(shape, int)
+        self._rows[at], self._cosines[at] = pairs["neighbor"], (pairs["cosine"].astype(float) * 1000).round()
+        self._reasons[at] = explain(bundle, stored.relations, k, pairs)
 
-    def _gather(self, stored: StoredRun, queries: pd.DataFrame) -> _System:
-        bundle = stored.annotated
-        layers = {layer: _UNKNOWN_LAYER if layer is None else layer for layer in stored.layers.numbers}
-        places, pieces = _places(bundle.tokens), bundle.tokens["token"].array
-        rows = queries["row"].reindex(self.occurrences).reset_index(drop=True).dropna().astype(int)
-        pairs = pd.concat(
-            stored.lists(layer, view, rows.to_numpy()).assign(layer=number, view=view)
-            for layer, number in layers.items()
-            for view in VIEWS
-        )
-        neighbor = pairs["neighbor"].to_numpy()
-        wanted = np.unique(places[np.concatenate([rows, neighbor])] // _WORD)
-        words = bundle.tokens[np.isin(places // _WORD, wanted) & (np.diff(places, prepend=-1) > 0)]
-        spelled = words["word"].str.replace(" ", "\N{NO-BREAK SPACE}")  # the page splits a sentence at its spaces
-        self._words |= spelled.astype(object).groupby(words["sentence"]).agg(list).to_dict()
-        self._trees |= {sentence: bundle.trees[sentence] if bundle.trees else None for sentence in wanted.tolist()}
-        pairs = pairs.assign(
-            occurrence=rows.index[pd.Index(rows).get_indexer(pairs["query"])],
-            place=places[neighbor],
-            piece=pieces[neighbor],
-            reasons=explain(bundle, stored.relations, stored.settings.k, pairs),
-        )
-        about = stored.run.columns | {"layers": list(layers.values())}
-        return _System(about, pd.Series(pieces[rows.to_numpy()], rows.index), pairs)
+    def _rows_named(self, count: int) -> np.ndarray:
+        rows = np.union1d(self._rows[:, :count], self._asked[:count])
+        return rows[rows >= 0]
 
-    def _subtree(self, place: int, shapes: dict[Any, int]) -> tuple[int, int]:
-        """The shape's number and the word's leaf in it."""
-
-        def shape(node: trees.Phrase | trees.Leaf) -> Any:
-            return node.tag if isinstance(node, trees.Leaf) else (node.label, *map(shape, node.children))
-
-        if not (tree := self._tree(place // _WORD)):
-            return -1, 0
-        phrase, leaf = trees.phrase_above(tree, place % _WORD)
-        return shapes.setdefault(shape(phrase), len(shapes)), leaf
+    def lines(self, count: int) -> np.ndarray:
+        return np.unique(self._places[self._rows_named(count)] // WORDS_IN_A_LINE)
 
     def data(self, count: int) -> dict[str, Any]:
-        """For the first `count` occurrences. A list is flat: place, piece, 1000 cosine, reasons, and again."""
-        shown = [system.pairs[system.pairs["occurrence"] < count] for system in self._systems]
-        places = np.unique(np.concatenate([self.occurrences[:count], *(pairs["place"] for pairs in shown)]))
-        lines, shapes = np.unique(places // _WORD), dict[Any, int]()
-        subtrees = [self._subtree(place, shapes) for place in places.tolist()]
-        systems = []
-        for system, pairs in zip(self._systems, shown, strict=True):
-            codes, pieces = pd.factorize(pairs["piece"])
-            columns = np.searchsorted(places, pairs["place"]), codes, (pairs["cosine"] * 1000).round(), pairs["reasons"]
-            numbers, lists = np.column_stack(columns).astype(int), dict[str, dict[int, list[int]]]()
-            for (layer, view, occurrence), rows in pairs.groupby(["layer", "view", "occurrence"]).indices.items():
-                lists.setdefault(f"{layer} {view}", {})[int(occurrence)] = numbers[rows].ravel().tolist()
-            asked = system.asked[system.asked.index < count].to_dict()
-            systems.append(system.about | {"pieces": pieces.tolist(), "asked": asked, "lists": lists})
+        """A list names a token by its place in `tokens`, from 1; 0 is none."""
+        rows = self._rows_named(count)
+
+        def numbers(some: np.ndarray) -> np.ndarray:
+            return np.searchsorted(rows, some, "right")
+
+        lists = {}
+        for number, name in enumerate(self._names):
+            falls = -np.diff(self._cosines[number, :count], prepend=1000) % 2048  # small numbers, which pack well
+            lists[name] = _packed(numbers(self._rows[number, :count]), falls, self._reasons[number, :count])
+        lines, indices = np.divmod(self._places[rows], WORDS_IN_A_LINE)
+        columns = {name: pd.factorize(column.iloc[rows]) for name, column in self._columns.items()}
+        tokens = {"lineSteps": np.diff(lines, prepend=0).tolist(), "indices": indices.tolist()}
+        tokens["columns"] = {name: [codes.tolist(), values.tolist()] for name, (codes, values) in columns.items()}
+        return self.about | {"tokens": tokens, "asked": numbers(self._asked[:count]).tolist(), "lists": lists}
+
+
+class Text:
+    """What the page could hold of one analysed text. `data` cuts it to a size."""
+
+    def __init__(self, runs: list[StoredRun], most_pairs: int) -> None:
+        queries = [_queries(stored.afresh()) for stored in runs]
+        occurrences = _in_order_of_need(queries, runs[0].run.language)
+        pairs_each = sum(len(stored.layers.numbers) for stored in runs) * len(VIEWS) * runs[0].settings.k
+        self.places = occurrences.index.to_numpy()[: max(1, most_pairs // pairs_each)]
+        self._searched = occurrences["word"].value_counts().to_dict()
+        self._words: dict[int, list[str]] = {}
+        self._trees: dict[int, str | None] = {}
+        self._systems = []
+        for stored, own in zip((stored.afresh() for stored in runs), queries, strict=True):
+            self._systems.append(_System(stored, own["row"].reindex(self.places, fill_value=-1).to_numpy()))
+            self._words |= stored.text.sentences()
+            self._trees |= {line: tree for line, tree in enumerate(stored.annotated.trees or []) if tree}
+
+    def data(self, share: float) -> dict[str, Any]:
+        """Of that share of the places."""
+        count = max(1, int(share * len(self.places)))
+        lines = np.unique(np.concatenate([system.lines(count) for system in self._systems])).tolist()
+        counts = Counter(word for words in self._words.values() for word in words)
         return {
-            "total": self._total,
-            "occurrences": np.searchsorted(places, self.occurrences[:count]).tolist(),
-            "lines": lines.tolist(),
-            "sentences": [" ".join(self._words[line]) for line in lines.tolist()],
-            "sentence": np.searchsorted(lines, places // _WORD).tolist(),
-            "word": (places % _WORD).tolist(),
-            "shape": [shape for shape, _ in subtrees],
-            "leaf": [leaf for _, leaf in subtrees],
-            "shapes": list(shapes),
-            "systems": systems,
+            "places": self.places[:count].tolist(),
+            "sentences": {line: self._words[line] for line in lines},
+            "trees": {line: shown.without_words(self._trees.get(line)) for line in lines},
+            "words": [[word, times, self._searched.get(word, 0)] for word, times in counts.most_common()],
+            "systems": [system.data(count) for system in self._systems],
         }

@@ -1,0 +1,91 @@
+"""The answers that the explorer's page gets from a server: on any word of the text, or of a typed sentence."""
+
+import functools
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+from nmt_neighbors.analysis import choose
+from nmt_neighbors.analysis.stored import Analysis, StoredRun
+from nmt_neighbors.annotate import trees
+from nmt_neighbors.bundle.contents import WORDS_IN_A_LINE
+from nmt_neighbors.errors import InputError
+from nmt_neighbors.explore import shown
+from nmt_neighbors.explore.lookup import Lookup, Occurrence, Typed
+from nmt_neighbors.files.text import clean
+from nmt_neighbors.languages import lower
+from nmt_neighbors.search.settings import VIEWS
+
+_MOST_OCCURRENCES = 200  # that are listed of one word
+Encode = Callable[[StoredRun, str, str | None], Typed]  # a sentence with a marked word, and its source
+Question = dict[str, str]
+
+
+def _number(question: Question, name: str, default: int | None = None) -> int:
+    try:
+        return int(question.get(name, default))  # type: ignore[arg-type]
+    except (TypeError, ValueError) as error:
+        raise InputError(f"`{name}` must be a whole number") from error
+
+
+def _entry(occurrence: Occurrence) -> dict[str, Any]:
+    phrase, leaf = occurrence.subtree or (None, 0)
+    tree = phrase and shown.without_words(trees.write(phrase))
+    where = {"line": occurrence.line, "words": occurrence.words, "index": occurrence.index}
+    return where | {"token": occurrence.token, "labels": occurrence.labels, "tree": tree, "leaf": leaf}
+
+
+class Answers:
+    """Each system's first seed is read at the start, so that no question waits for it."""
+
+    def __init__(self, analysis: Analysis, encode: Encode) -> None:
+        self._analysis, self._encode = analysis, encode
+        self._runs = {stored.run.path: stored for stored in analysis.runs}
+        self._lookup = functools.cache(lambda name: Lookup(self._runs[name]))
+        self._sentences: dict[str, dict[int, list[str]]] = {}
+        for stored in choose.first_seeds(list(self._runs.values())):
+            list(self._lookup(stored.run.path).of_token(0, stored.top, ["all"], reads_lists=False))
+            self._sentences.setdefault(stored.run.language, {}).update(stored.text.sentences())
+        self._places = {language: self._places_of_words(language) for language in self._sentences}
+
+    def _places_of_words(self, language: str) -> dict[str, list[int]]:
+        places: dict[str, list[int]] = {}
+        for line, words in sorted(self._sentences[language].items()):
+            for index, word in enumerate(words):
+                places.setdefault(lower(word, language), []).append(line * WORDS_IN_A_LINE + index)
+        return places
+
+    def about(self) -> dict[str, Any]:
+        texts = {}
+        for language, runs in shown.by_language(list(self._runs.values())).items():
+            counts = Counter(word for words in self._sentences[language].values() for word in words)
+            words = [[word, times, times] for word, times in counts.most_common()]
+            texts[language] = {"words": words, "systems": list(map(shown.system, runs))}
+        return shown.about(self._analysis) | {"texts": texts, "isServed": True}
+
+    def occurrences(self, question: Question) -> list[dict[str, Any]]:
+        """Of a word, in the order of the text. Of very many, those around the `place` that is shown."""
+        language = choose.one_of("text", question.get("text"), self._places)
+        places = self._places[language].get(lower(clean(question.get("word", "")), language), [])
+        place = _number(question, "place", -1)
+        first = max(0, places.index(place) - _MOST_OCCURRENCES // 2) if place in places else 0
+        near = (divmod(place, WORDS_IN_A_LINE) for place in places[first : first + _MOST_OCCURRENCES])
+        return [{"line": line, "index": index, "words": self._sentences[language][line]} for line, index in near]
+
+    def listing(self, question: Question) -> dict[str, Any] | None:
+        """Of one piece of a word; None if the system has no state for the word."""
+        lookup = self._lookup(choose.one_of("system", question.get("system"), self._runs))
+        layers = {shown.layer_number(layer): layer for layer in lookup.stored.layers.numbers}
+        layer = layers[choose.one_of("layer", question.get("layer"), layers)]
+        views, piece = [choose.one_of("view", question.get("view"), VIEWS)], max(0, _number(question, "piece", 0))
+        if "typed" in question:
+            typed = self._encode(lookup.stored, question["typed"], question.get("source"))
+            pieces, piece = typed.tokens, min(piece, len(typed.tokens) - 1)
+            listing = list(lookup.of_typed(typed, layer, views))[piece]
+        elif rows := lookup.rows_at(min(abs(_number(question, "place")), 2**62)):
+            pieces, piece = lookup.bundle.tokens["token"].iloc[rows].tolist(), min(piece, len(rows) - 1)
+            (listing,) = lookup.of_token(rows[piece], layer, views, reads_lists=False)
+        else:
+            return None
+        neighbors = [_entry(near) | {"cosine": cosine, "reasons": mask} for near, cosine, mask in listing.neighbors]
+        return {"query": _entry(listing.query), "pieces": pieces, "piece": piece, "neighbors": neighbors}

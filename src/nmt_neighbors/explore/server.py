@@ -1,0 +1,67 @@
+"""Serving the explorer on loopback, from stored results."""
+
+import json
+import mimetypes
+import re
+import threading
+from collections.abc import Callable
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from typing import Any
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from nmt_neighbors.errors import InputError
+from nmt_neighbors.explore.answers import Answers, Question
+
+_FILES = re.compile(r"/(report\.html|(tables|figures|figures/panels)/[\w.-]+\.(tsv|tex|txt|pdf|png))")
+_OWN_HOSTS = re.compile(r"(localhost|127\.0\.0\.1|\[::1\])(:\d+)?")  # with any port, which a tunnel may change
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: "Server"
+
+    def _send(self, body: bytes, kind: str, status: HTTPStatus = HTTPStatus.OK) -> None:
+        self.send_response(status)
+        self.send_header("Content-Type", f"{kind}; charset=utf-8" if kind.startswith("text") else kind)
+        self.send_header("Content-Length", str(len(body)))
+        self.send_header("X-Content-Type-Options", "nosniff")
+        self.end_headers()
+        self.wfile.write(body)
+
+    def _answer(self, answer: Callable[[Question], Any], query: str) -> None:
+        try:
+            with self.server.one_at_a_time:
+                content, status = answer(dict(parse_qsl(query))), HTTPStatus.OK
+        except InputError as error:
+            content, status = {"error": str(error)}, HTTPStatus.BAD_REQUEST
+        self._send(json.dumps(content).encode(), "application/json", status)
+
+    def do_GET(self) -> None:
+        address, folder = urlsplit(self.path), self.server.folder
+        path = unquote(address.path)
+        file = (folder / path[1:]).resolve() if _FILES.fullmatch(path) else None
+        if not _OWN_HOSTS.fullmatch(self.headers.get("Host", "")):  # another site's name may be made to point here
+            self.send_error(HTTPStatus.FORBIDDEN)
+        elif path in ("/", "/explorer.html"):
+            self._send(self.server.page, "text/html")
+        elif path in self.server.questions:
+            self._answer(self.server.questions[path], address.query)
+        elif file and file.is_relative_to(folder) and file.is_file():
+            is_text = file.suffix in (".tsv", ".tex")
+            self._send(file.read_bytes(), "text/plain" if is_text else str(mimetypes.guess_type(file)[0]))
+        else:
+            self.send_error(HTTPStatus.NOT_FOUND)
+
+    def log_message(self, *arguments: Any) -> None:
+        """A line for each request would bury the address."""
+
+
+class Server(ThreadingHTTPServer):
+    def __init__(self, folder: Path, page: str, answers: Answers, port: int) -> None:
+        self.folder, self.page, self.one_at_a_time = folder.resolve(), page.encode(), threading.Lock()
+        self.questions: dict[str, Callable[[Question], Any]] = {
+            "/api/occurrences": answers.occurrences,
+            "/api/listing": answers.listing,
+        }
+        super().__init__(("127.0.0.1", port), _Handler)

@@ -1,0 +1,68 @@
+import http.client
+import json
+from urllib.parse import urlencode, urlsplit
+
+import bundles
+import pages
+import psutil
+import pytest
+
+import nmt_neighbors
+from nmt_neighbors.cli import main
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("served")
+    options = ["--lang", "en", "--lexicon", "none", "--parser", "none", "--out", str(folder / "out")]
+    assert main(["analyze", str(bundles.write(folder / "mine", bundles.text(), split=True)), *options]) == 0
+    (folder / "private.tsv").write_text("private")
+    (folder / "out/tables/link.tsv").symlink_to(folder / "private.tsv")
+    with pages.served(folder / "out") as address:
+        yield folder / "out", urlsplit(address).port
+
+
+def get(site, path, **headers):
+    connection = http.client.HTTPConnection("127.0.0.1", site[1])
+    connection.request("GET", path, headers=headers)
+    response = connection.getresponse()
+    return response.status, response.read()
+
+
+def listing(site, **question):
+    question = {"system": "mine/en/pretrained", "layer": -1, "view": "other"} | question
+    status, body = get(site, f"/api/listing?{urlencode(question)}")
+    return status, json.loads(body)
+
+
+def test_it_listens_on_loopback_and_serves_nothing_outside_its_results(site):
+    listening = [each.laddr for child in psutil.Process().children() for each in child.net_connections()]
+    assert {address.ip for address in listening if address.port == site[1]} == {"127.0.0.1"}
+    assert [get(site, path)[0] for path in ("/", "/report.html", "/tables/table2.tex", "/figures/layers.pdf")] == [
+        200
+    ] * 4
+    for path in ("/../private.tsv", "/tables/../../private.tsv", "/tables/%2e%2e%2f%2e%2e%2fprivate.tsv", "/runs.json"):
+        assert get(site, path)[0] == 404
+    assert get(site, "/tables/link.tsv")[0] == 404 and get(site, "/", Host="elsewhere.example")[0] == 403
+
+
+def test_its_lists_are_the_stored_ones(site):
+    pairs = nmt_neighbors.load(site[0]).neighbors(view="other", word="dog")
+    first = json.loads(get(site, "/api/occurrences?word=DOG")[1])[0]
+    _, answer = listing(site, place=first["line"] << 24 | first["index"])
+    stored = pairs[pairs["query"] == pairs["query"][0]]
+    assert [near["cosine"] for near in answer["neighbors"]] == stored["cosine"].tolist()
+    assert [" ".join(near["words"]) for near in answer["neighbors"]] == stored["neighbor_text"].tolist()
+
+
+@pytest.mark.parametrize(
+    "question, message",
+    [
+        ({"place": "x"}, "whole number"),
+        ({"place": 0, "layer": 3}, "layer 3 is not"),
+        ({"typed": "[a]"}, "has no model"),
+    ],
+)
+def test_a_faulty_question_gets_its_reason(site, question, message):
+    status, answer = listing(site, **question)
+    assert status == 400 and message in answer["error"]
