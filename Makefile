@@ -8,7 +8,7 @@ FAISS_GPU := $(PIP) uninstall --yes faiss-cpu faiss-gpu && $(PIP) install --cons
 .PHONY: demo install install-gpu test test-slow lint pins
 
 demo: install
-	$(BIN)/snakemake --cores $(CORES) --rerun-incomplete
+	@$(BIN)/nmt-neighbors run --cores $(CORES) --rerun-incomplete
 	@echo "Open results/demo/report.html"
 
 install: .venv/installed

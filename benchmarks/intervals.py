@@ -30,11 +30,11 @@ def dealt_texts(stored: StoredRun, text_of_line: np.ndarray) -> Iterator[pd.Data
         tokens = whole.tokens.iloc[rows].reset_index(drop=True)
         tokens["sentence"] = np.searchsorted(lines, tokens["sentence"])
         trees = whole.trees and [whole.trees[line] for line in lines[lines < len(whole.trees)]]
-        bundle = replace(whole, states=states[rows], tokens=tokens, trees=trees, meta={})
+        bundle = replace(whole, states=states[rows], tokens=tokens, trees=trees, meta={}, words=None)
         deep = lists.find(bundle, stored.settings, deep=True)
         measurement = Measurement(stored.run, bundle, stored.relations, stored.settings, Provenance())
         measurement.add(bundle, lambda part, view, deep=deep: deep[part, view], layer=None, highest=False)
-        yield measurement.table().assign(text=text)
+        yield measurement.table().assign(text=text, language=stored.run.language)
 
 
 def coverage(rows: pd.DataFrame, texts: int) -> pd.DataFrame:

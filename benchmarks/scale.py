@@ -39,6 +39,9 @@ def enlarge(source: Bundle, size: int, width: int, folder: Path) -> None:
     tokens = tokens.iloc[: ends[np.searchsorted(ends, size)]]
     tokens.to_parquet(folder / "tokens.parquet", index=False)
     (folder / "trees.ptb").write_text("".join(f"{tree or '(())'}\n" for tree in source.trees) * len(copies))
+    lines = [" ".join(source.words[line]) + "\n" for line in range(len(source.trees))]
+    (folder / "words.txt").write_text("".join(lines) * len(copies))
+    (folder / "meta.json").write_text('{"format_version": 2}')
     (folder / "vocab.txt").write_text("".join(f"{token}#{n}\n" for n in copies for token in source.vocab))
     np.save(folder / "embeddings.npy", np.tile(source.embeddings, (len(copies), 1)))
     widen = np.linalg.qr(rng.normal(size=(width, source.states.shape[1])))[0].T.astype(np.float32)

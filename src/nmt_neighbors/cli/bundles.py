@@ -1,5 +1,6 @@
 """The subcommands `analyze` and `neighbors`."""
 
+import sys
 from argparse import Namespace
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict, fields
@@ -9,6 +10,7 @@ from nmt_neighbors import devices
 from nmt_neighbors.analysis import out_folder
 from nmt_neighbors.bundle.folder import read_bundle
 from nmt_neighbors.errors import InputError
+from nmt_neighbors.files.locations import FINDINGS
 from nmt_neighbors.search import lists
 from nmt_neighbors.search.engines import ENGINES
 from nmt_neighbors.search.settings import Settings
@@ -71,4 +73,6 @@ def analyze(arguments: Namespace) -> None:
     given = {name: getattr(arguments, name) for name in ("lang", "lexicon", "parser", "unit", "pool")}
     checksums = {name: value for stored in analysis.runs for name, value in stored.layers.checksums.items()}
     report.write(analysis, Background(config=given | {"neighbors": asdict(settings)}, checksums=checksums))
+    if sys.stdout.isatty():
+        print((out / FINDINGS).read_text(encoding="utf-8"))
     print(f"Wrote {out / 'report.html'} and {out / 'explorer.html'}")

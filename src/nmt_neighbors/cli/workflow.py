@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import shlex
 import sys
 from argparse import Namespace
 from pathlib import Path
@@ -9,10 +10,11 @@ from typing import Any
 
 import yaml
 
+from nmt_neighbors.cli import progress
 from nmt_neighbors.config.layers import merge, presets
 from nmt_neighbors.config.load import resolve
 from nmt_neighbors.errors import InputError, raise_all, suggestion
-from nmt_neighbors.files.locations import WORKFLOW
+from nmt_neighbors.files.locations import COMMAND_VARIABLE, WORKFLOW
 from nmt_neighbors.toolkit import install
 
 OWN_CONFIG = Path("config.yaml")
@@ -94,7 +96,11 @@ def run(arguments: Namespace) -> None:
         options = ["--configfile", str(OWN_CONFIG), "--snakefile", str(WORKFLOW / "Snakefile"), *options]
     else:
         options = ["--snakefile", str(WORKFLOW / "Snakefile"), *options]
-    os.execv(sys.executable, [sys.executable, "-m", "snakemake", *options])
+    os.environ[COMMAND_VARIABLE] = shlex.join(["nmt-neighbors", "run", *arguments.rest])
+    command = [sys.executable, "-m", "snakemake", *options]
+    if progress.suits(options):
+        sys.exit(progress.run(command))
+    os.execv(sys.executable, command)
 
 
 def setup(arguments: Namespace) -> None:

@@ -20,6 +20,7 @@ from fairseq import utils
 
 from nmt_neighbors.errors import InputError
 from nmt_neighbors.files import atomic
+from nmt_neighbors.train.progress import Reporter
 from nmt_neighbors.train.store import Folder, Goal, History, Training, is_whole
 from nmt_neighbors.train.trainer import Trainer
 
@@ -140,6 +141,7 @@ class _Worker:
         limit = math.inf if self.goal.max_updates is None else self.goal.max_updates
         self._attend()
         self.trainer.begin_epoch(self._epoch() + 1)  # which sets the rate; neither schedule has other use for epochs
+        reporter = Reporter(self.training.progress, self.goal, self.step) if self.training.progress else None
         for batch in self.trainer.batches.endless(self.step, self.rank, self.world):
             if self.goal.outcome(self.history) is not None or self.trainer.get_num_updates() >= limit:
                 return
@@ -147,6 +149,8 @@ class _Worker:
             self.step += 1
             self.loss_steps += 1
             self._attend()
+            if reporter and self.rank == 0:
+                reporter.after(self.step, self.history)
 
 
 def _exit_with_parent(parent: int) -> None:

@@ -40,6 +40,7 @@ class Training:
     threads: int = 1
     save_seconds: float = 900.0  # between checkpoints, besides those at validations; it changes no result
     heartbeat: Path | None = None  # rewritten at each checkpoint, for whoever decides on resubmitting
+    progress: Path | None = None  # rewritten every few seconds, for the terminal
 
 
 @dataclass(frozen=True)
