@@ -16,7 +16,8 @@ STYLE: Any = {"text.parse_math": False, "font.size": 8, "axes.titlesize": 8, "pd
 STYLE |= {"axes.spines.top": False, "axes.spines.right": False, "legend.frameon": False}
 _COLOURS = ["#0b3d6e", "#e08214", "#2e7d5b", "#7b3294", "#8a8a8a", "#c0392b", "#3fa7d6", "#000000", "#a6761d"]
 _MARKERS = "os^Dvx*P"
-KINDS_OF_LINE = {"chance": ":", "matched chance": "--", "paper's formula": "-."}  # thin, in their system's colour
+# These are drawn thin, in their system's colour.
+KINDS_OF_LINE: dict[str, Any] = {"chance": ":", "matched chance": "--", "paper's formula": "-."}
 _CHARACTERS_IN_AN_INCH, _LINE_HEIGHT = 15, 0.17
 
 

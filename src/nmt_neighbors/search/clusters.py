@@ -51,7 +51,7 @@ def _sort_keys(nearness: np.ndarray) -> np.ndarray:
     for row in range(len(keys)):
         highest = nearness[row].max()
         factor = np.float32((2 ** (31 - _NUMBER_BITS) - 1) / max(highest - nearness[row].min(), 1e-20))
-        for cluster in range(keys.shape[1]):
+        for cluster in range(nearness.shape[1]):
             keys[row, cluster] = np.int32((highest - nearness[row, cluster]) * factor) << _NUMBER_BITS | cluster
     return keys
 

@@ -76,12 +76,12 @@ def _centre(vectors: Vectors, first: int, last: int, centre: np.ndarray, centred
 
 
 @compiled
-def _round(coordinates: np.ndarray, codes: np.ndarray, zero: int) -> tuple[float, float, float]:
+def _round(coordinates: np.ndarray, codes: np.ndarray, zero: int) -> tuple[np.float32, np.float32, np.float32]:
     """Returns the scale, the squared length and the squared error."""
     as_bits, largest = coordinates.view(np.int32), np.int32(0)
     for column in range(len(coordinates)):  # sizes are ordered as their bits are, and integers' maxima are vectorised
         largest = max(largest, np.int32(as_bits[column] & 0x7FFFFFFF))
-    scale = np.float32(max(np.int32(largest).view(np.float32), 1e-20) / LEVELS)
+    scale = np.float32(np.maximum(np.int32(largest).view(np.float32), 1e-20) / LEVELS)
     factor, square, error = np.float32(1) / scale, np.float32(0), np.float32(0)
     for column in range(len(coordinates)):
         code = np.rint(coordinates[column] * factor)

@@ -88,8 +88,8 @@ class Space:
     def encode(self, raw: np.ndarray, rows: np.ndarray | None = None) -> Vectors:
         """`rows` are those of the states that `raw` holds. Without them it holds other vectors, such as centres."""
         places = np.arange(len(raw))
-        named = (places, places) if rows is None else (rows, self.types[rows].astype(np.int64))
-        vectors = codes.blank(*named, raw.astype(self._raw_type, copy=False), places, self.basis)
+        rows, types = (places, places) if rows is None else (rows, self.types[rows].astype(np.int64))
+        vectors = codes.blank(rows, types, raw.astype(self._raw_type, copy=False), places, self.basis)
         self.each(lambda piece: codes.encode(vectors, piece, self.basis), pieces(len(raw), codes.PIECE))
         return vectors
 
@@ -129,7 +129,12 @@ class Race:
 
     def compare(self, candidates: Vectors, edges: np.ndarray, shares: list[tuple[np.ndarray, np.ndarray]]) -> None:
         """As `product.compare`. Each share, of `askers` and `starts`, is one thread's task."""
-        self.space.each(lambda share: product.compare(self._lists, self.queries, *share, candidates, edges), shares)
+
+        def task(share: tuple[np.ndarray, np.ndarray]) -> None:
+            askers, starts = share
+            product.compare(self._lists, self.queries, askers, starts, candidates, edges)
+
+        self.space.each(task, shares)
 
     def compare_adjacent(self, offsets: Iterable[int]) -> None:
         """Offer to each query the rows at these distances from its own."""

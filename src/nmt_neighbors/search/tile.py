@@ -118,9 +118,9 @@ def _emit(builder: Any, codes: Any, numbers: Any, panel: Any, steps: Any, bounds
         scale, slack, floor = (emit.spread(emit.load(numbers, 4 * (3 * row + n), _FLOAT)) for n in range(3))
         mask = _I64(0)
         for register in registers:
-            theirs = {name: of_candidates(after_codes, name, register, emit.floats) for name in (SCALE, SLACK, BIAS)}
-            product = builder.fmul(builder.sitofp(builder.load(totals[row][register]), emit.floats), theirs[SCALE])
-            bound = emit.multiply_add(product, scale, emit.multiply_add(slack, theirs[SLACK], theirs[BIAS]))
+            own = {name: of_candidates(after_codes, name, register, emit.floats) for name in (SCALE, SLACK, BIAS)}
+            product = builder.fmul(builder.sitofp(builder.load(totals[row][register]), emit.floats), own[SCALE])
+            bound = emit.multiply_add(product, scale, emit.multiply_add(slack, own[SLACK], own[BIAS]))
             builder.store(bound, emit.address(bounds, row * row_bytes + register * register_bytes, emit.floats), 1)
             passes = builder.bitcast(builder.fcmp_ordered(">=", bound, floor), ir.IntType(KERNEL.lanes))
             mask = builder.or_(mask, builder.shl(builder.zext(passes, _I64), _I64(register * KERNEL.lanes)))
