@@ -82,6 +82,29 @@ def test_a_quoted_table_of_tokens_is_refused_and_an_unquoted_one_is_read(tmp_pat
     assert read_bundle(tmp_path).tokens["token"].tolist() == ["a", token]
 
 
+@pytest.mark.parametrize("quoting", [csv.QUOTE_ALL, csv.QUOTE_NONNUMERIC])
+def test_a_table_with_a_quoted_header_is_read_as_quoted(tmp_path, quoting):
+    tokens = pd.DataFrame({"sentence": 0, "token": ['"', '5"'], "word_index": [0, 1], "word": ['"', '5"']})
+    np.save(tmp_path / "states.npy", np.eye(2))
+    tokens.to_csv(tmp_path / "tokens.tsv", sep="\t", index=False, quoting=quoting)
+    assert read_bundle(tmp_path).tokens["token"].tolist() == ['"', '5"']
+
+
+def test_a_table_without_rows_is_refused(folder):
+    (folder / "tokens.tsv").write_text("sentence\ttoken\tword_index\tword\n")
+    with pytest.raises(InputError, match=r"tokens\.tsv has no rows"):
+        read_bundle(folder)
+
+
+def test_the_list_of_words_may_have_other_accents_and_blank_lines_at_its_end(tmp_path):
+    np.save(tmp_path / "states.npy", np.eye(1))
+    (tmp_path / "meta.json").write_text('{"format_version": 2, "language": null}')
+    (tmp_path / "tokens.tsv").write_text("sentence\ttoken\tword_index\tword\n0\tca\t1\tcafe\u0301\n")
+    (tmp_path / "words.txt").write_text("the caf\xe9\n\n \n")
+    bundle = read_bundle(tmp_path)
+    assert (bundle.words, bundle.language) == ({0: ["the", "caf\xe9"]}, "")
+
+
 def test_awkward_tokens_stay_text(tmp_path):
     words = ['"', "NA", "null", "007", "<b>", "=1+1", r"$\frac$", "("]
     folder = tmp_path / "<b>name"

@@ -1,5 +1,6 @@
 """Reading a bundle from its folder. docs/own-models.md describes the files."""
 
+import csv
 import re
 from pathlib import Path
 
@@ -44,23 +45,32 @@ def _column_name(cell: str) -> str:
     return LABEL + name[len(LABEL) :] if name.lower().startswith(LABEL) else name.lower()
 
 
+def _cells(line: str, is_quoted: bool, where: str) -> list[str]:
+    if not is_quoted:
+        return line.split("\t")
+    try:
+        return next(csv.reader([line], delimiter="\t", strict=True))
+    except csv.Error as error:
+        raise InputError(f"{where}: {error}. Double the quotation marks inside a quoted cell") from error
+
+
 def _read_tsv_tokens(path: Path) -> tuple[pd.DataFrame, list[int]]:
     """And each row's line."""
     lines = {number: line for number, line in enumerate(read_lines(path), 1) if line.strip()}
     first_line = lines.pop(min(lines)) if lines else ""
-    header = list(map(_column_name, first_line.split("\t")))
+    is_quoted = first_line.startswith('"')  # as R writes every text
+    header = list(map(_column_name, _cells(first_line, is_quoted, f"{path}, line 1")))
     names = [name for name in header if name]
     if not set(REQUIRED_COLUMNS) <= set(names) or len(set(names)) < len(names):
-        raise InputError(
-            f"{path}, line 1: the header must name {', '.join(REQUIRED_COLUMNS)} once each, with tabs and no quotes"
-        )
+        raise InputError(f"{path}, line 1: the header must name {', '.join(REQUIRED_COLUMNS)} once each, with tabs")
     rows = []
     for number, line in lines.items():
-        cells = [cell.strip(" ") for cell in line.split("\t")]
+        cells = [cell.strip(" ") for cell in _cells(line, is_quoted, f"{path}, line {number}")]
         if any(cells[len(header) :]):
             raise InputError(f"{path}, line {number}: {len(cells)} fields where the header has {len(header)}")
         rows.append(cells[: len(header)] + [""] * (len(header) - len(cells)))
-    _refuse_quoting(path, dict(zip(lines, rows, strict=True)))
+    if not is_quoted:
+        _refuse_quoting(path, dict(zip(lines, rows, strict=True)))
     return pd.DataFrame(rows, columns=header), list(lines)
 
 
@@ -73,15 +83,16 @@ def _read_tokens(path: Path) -> tuple[pd.DataFrame, list[int] | None]:
         raise InputError(f"{path} is not a readable Parquet file ({error})") from error
 
 
-def _read_vocab(path: Path) -> list[str]:
-    vocab = [line.strip(" \t") for line in read_lines(path)]
-    while vocab and not vocab[-1]:
-        vocab.pop()
-    return vocab
+def _read_list(path: Path) -> list[str]:
+    """Without the blank lines that editors leave at the end."""
+    lines = [line.strip(" \t") for line in read_lines(path)]
+    while lines and not lines[-1]:
+        lines.pop()
+    return lines
 
 
 def _read_words(folder: Path) -> Sentences | None:
-    return dict(enumerate(map(str.split, read_lines(folder / WORDS)))) if lists_its_words(folder) else None
+    return dict(enumerate(map(str.split, _read_list(folder / WORDS)))) if lists_its_words(folder) else None
 
 
 def read_without_states(folder: Path) -> Bundle:
@@ -91,10 +102,10 @@ def read_without_states(folder: Path) -> Bundle:
     if unused := notes_on_columns(table):
         meta["notes"] = [*(meta["notes"] if isinstance(meta.get("notes"), list) else []), *unused]
     states = np.empty((len(tokens), 0), np.float32)
-    bundle = Bundle(states, tokens, meta=meta, words=words, language=str(meta.get("language", "")))
+    bundle = Bundle(states, tokens, meta=meta, words=words, language=str(meta.get("language") or ""))
     embeddings, vocab, tree_file = folder / "embeddings.npy", folder / "vocab.txt", folder / "trees.ptb"
     if embeddings.exists() and vocab.exists():
-        bundle.embeddings, bundle.vocab = map_array(embeddings), _read_vocab(vocab)
+        bundle.embeddings, bundle.vocab = map_array(embeddings), _read_list(vocab)
     if tree_file.exists():
         bundle.trees = list(check_trees(bundle, trees.read(tree_file), str(tree_file)))
     return bundle

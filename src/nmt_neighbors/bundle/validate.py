@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -73,6 +74,8 @@ def check_tokens(
 
     if missing := [name for name in REQUIRED_COLUMNS if name not in tokens]:
         raise InputError(f"{origin} lacks the columns {', '.join(missing)}; it has {', '.join(map(str, tokens))}")
+    if tokens.empty:
+        raise InputError(f"{origin} has no rows")
     labels = _label_names(tokens, origin)
     used = [name for name in (*REQUIRED_COLUMNS, "lemma", "upos", *labels) if name in tokens]
     tokens = tokens[used].reset_index(drop=True).rename(columns=labels)
@@ -107,7 +110,8 @@ def check_tokens(
     else:
         refuse(~starts_sentence & (word_step < 0), "`word_index` goes down; rows must be in text order")
         rows = zip(tokens["sentence"].tolist(), word_index.tolist(), tokens["word"].tolist(), strict=True)
-        is_other_word = [words.get(line, [])[index : index + 1] != [word] for line, index, word in rows]
+        listed = (("".join(words.get(line, [])[index : index + 1]), word) for line, index, word in rows)
+        is_other_word = [one != other and normalize("NFC", one) != normalize("NFC", other) for one, other in listed]
         refuse(is_other_word, "`word` is not the word at that place in words.txt")
     continues_word = ~starts_sentence & (word_step == 0)
     refuse(continues_word & (tokens["word"] != tokens["word"].shift()), "pieces of one word differ in `word`")

@@ -28,6 +28,8 @@ _HARMLESS = re.compile(r"(?!.*\*\s*\*)(?:True|False|None|\d{1,6}(?!\d)|[\s()\[\]
 
 def read_dictionary(path: Path) -> Dictionary:
     lines = [line for line in read_lines(path) if line.strip()]
+    if not lines:
+        raise InputError(f"{path} is empty: give the dictionary that the model was trained with")
     try:
         return Dictionary.load(io.StringIO("\n".join(lines), newline="\n"))
     except (ValueError, RuntimeError) as error:
