@@ -46,7 +46,7 @@ FAULTS = {
     r"tokens.tsv, line 1: the header": lambda f: replace(f / "tokens.tsv", "word_index", "index"),
     r"embeddings.npy has \d+ rows but .*vocab.txt": lambda f: (f / "vocab.txt").write_text("baba\n"),
     r"meta.json: parts": lambda f: (f / "meta.json").write_text('{"parts": {"forward": [0, 999]}}'),
-    r"meta.json has format version 2": lambda f: (f / "meta.json").write_text('{"format_version": 2}'),
+    r"meta.json has format version 3": lambda f: (f / "meta.json").write_text('{"format_version": 3}'),
     r"not a bundle": lambda f: (f / "tokens.tsv").unlink(),
 }
 

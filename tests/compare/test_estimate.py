@@ -56,7 +56,7 @@ def test_holms_correction_of_a_case_worked_by_hand():
 def rows(means, noise=0.005, metric="wordnet"):
     """`means` has each system's, by seed and layer. All share most of their text's noise."""
     rng, cell = np.random.default_rng(0), {"direction": "en", "part": "full", "space": "raw", "view": "all"}
-    cell |= {"metric": metric, "pos": "ALL", "group": "all", "value": None, "n": 100}
+    cell |= {"metric": metric, "pos": "ALL", "group": "all", "value": None, "n": 100, "language": "en"}
     cell |= dict.fromkeys(("variance", "chance", "chance_matched", "ci_low", "ci_high"), 0.0)
     shared = rng.normal(0, 0.05, SPLITS)
     return pd.DataFrame(

@@ -52,7 +52,9 @@ def test_analyze_gives_the_same_numbers(project, tmp_path, capsys):
         pd.testing.assert_frame_equal(pd.read_csv(tmp_path / name, sep="\t"), project.table(name))
     assert "parseval_precision" in set(project.table("differences.tsv")["metric"])
     capsys.readouterr()
-    assert main(["show", str(tmp_path), "dog"]) == 0 and "pieces, en: line 1 is not among" in capsys.readouterr().out
+    assert (
+        main(["show", str(tmp_path), "dog"]) == 0 and "pieces, en has no state for this word" in capsys.readouterr().out
+    )
     word = ["dog", "--occurrence", "5"]
     shown = [(main(["show", str(folder), *word]), capsys.readouterr().out) for folder in (tmp_path, project.out)]
     assert shown[0] == shown[1] and "== pieces, en, layer 3" in shown[0][1]
