@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from nltk import Tree
 
 from nmt_neighbors import InputError
-from nmt_neighbors.annotate import corenlp, trees
+from nmt_neighbors.annotate import corenlp, penn, trees
 from nmt_neighbors.annotate.parsers import Parser
 from nmt_neighbors.annotate.projection import Word, project
 from nmt_neighbors.annotate.table import annotate
@@ -91,15 +91,30 @@ def test_corenlps_german_parser_is_found_under_either_name(tmp_path):
 def test_projection_keeps_the_words_in_order(data):
     order = data.draw(st.permutations(range(data.draw(st.integers(1, 12)))))
     heads = {word: data.draw(st.sampled_from(order[:index] or [-1])) for index, word in enumerate(order)}
-    tree = project([Word(str(word), "N", "NOUN", "dep", heads[word]) for word in sorted(order)])
-    assert words_of(tree) == list(map(str, sorted(order)))
+    tags = st.sampled_from([("NN", "NOUN"), ("VB", "VERB"), ("VB", "VERB"), ("WDT", "PRON"), ("IN", "ADP")])
+    relations = st.sampled_from(["nsubj", "aux", "mark", "cc", "conj", "punct", "prep", "xcomp", "advmod", "dep"])
+    words = [Word(str(word), *data.draw(tags), data.draw(relations), heads[word]) for word in sorted(order)]
+    assert words_of(project(words)) == words_of(penn.project(words)) == list(map(str, sorted(order)))
+
+
+def test_english_is_bracketed_as_in_the_penn_treebank():
+    parse = """She PRP PRON nsubj 2 | has VBZ AUX aux 2 | said VBN VERB ROOT -1 | that IN SCONJ mark 7
+        | owners NNS NOUN nsubj 7 | of IN ADP prep 4 | dogs NNS NOUN pobj 5 | get VBP VERB ccomp 2
+        | up RP ADP prt 7 | early RB ADV advmod 7 | . . PUNCT punct 2"""
+    words = [Word(*cells[:4], int(cells[4])) for cells in map(str.split, parse.split("|"))]
+    assert trees.write(penn.project(words)) == (
+        "(ROOT (S (NP (PRP She)) (VP (VBZ has) (VP (VBN said) (SBAR (IN that) (S (NP (NP (NNS owners)) "
+        "(PP (IN of) (NP (NNS dogs)))) (VP (VBP get) (PRT (RP up)) (ADVP (RB early))))))) (. .)))"
+    )
 
 
 def test_spacy(fetched):
     english = Parser("spacy", fetched("spacy", "en")).open("en", {})
     table = annotate(english, {0: ["The", "dogs", "slept", "in", "houses", "."], 4: ["w"] * 9}, max_words=8)
     assert table["lemma"][0] == ["the", "dog", "sleep", "in", "house", "."] and table["tree"].isna()[1]
-    assert table["tree"][0] == "(ROOT (S (NP (DT The) (NNS dogs)) (VBD slept) (PP (IN in) (NP (NNS houses))) (. .)))"
+    assert (
+        table["tree"][0] == "(ROOT (S (NP (DT The) (NNS dogs)) (VP (VBD slept) (PP (IN in) (NP (NNS houses)))) (. .)))"
+    )
     german = Parser("spacy", fetched("spacy", "de")).open("de", {})
     sentence = [*MARCH, ".", "Es", "geht", "."]
     assert words_of(german.annotate({0: sentence})[0].tree) == sentence

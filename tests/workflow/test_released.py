@@ -80,7 +80,10 @@ def test_a_run_trains_nothing_and_keeps_the_means(old, tmp_path):
     assert not set(jobs) & {"split_corpus", "binarize", "train", "control", "encode", "translate", "score"}
     assert {"annotate", "search"} <= set(jobs)  # their versions have been raised
     assert project.checkpoints() == old.checkpoints()
-    assert_same_means(old.table("metrics.tsv"), project.table("metrics.tsv"))
+    before = old.table("metrics.tsv")
+    # The English trees are projected in another way than they were.
+    has_other_trees = before["metric"].str.contains("precision|recall|brackets|tag_accuracy|same_length|same_subtree")
+    assert_same_means(before[~has_other_trees], project.table("metrics.tsv"))
     for name in ("bleu.tsv", "contrastive.tsv"):
         pd.testing.assert_frame_equal(project.table(name), old.table(name))
     assert not project.planned()

@@ -6,7 +6,7 @@ from nmt_neighbors.annotate.trees import Leaf, Phrase
 
 _LABELS = {"ADP": "PP", "ADJ": "ADJP", "ADV": "ADVP", "VERB": "VP", "AUX": "VP"}
 _LABELS |= dict.fromkeys(("NOUN", "PROPN", "PRON", "NUM", "DET"), "NP")
-_SUBJECTS = ("nsubj", "nsubjpass", "nsubj:pass", "csubj", "csubjpass", "expl", "sb", "ep")
+SUBJECTS = ("nsubj", "nsubjpass", "nsubj:pass", "csubj", "csubjpass", "expl", "sb", "ep")
 _INSIDE_NAMES = ("compound", "poss", "flat", "pnc")
 
 
@@ -37,19 +37,34 @@ def projective(heads: list[int]) -> list[int]:
     return heads
 
 
-def project(words: list[Word]) -> Phrase:
-    """A verb with a subject heads an S. A lone noun or pronoun is an NP, unless it is part of a compound."""
+def dependents_of(words: list[Word]) -> dict[int, list[int]]:
+    """By head, in the sentence's order, once no arcs cross."""
     dependents: dict[int, list[int]] = {}
     for index, head in enumerate(projective([word.head for word in words])):
         dependents.setdefault(head, []).append(index)
+    return dependents
+
+
+def flat_label(word: Word) -> str:
+    return _LABELS.get(word.upos, "XP")
+
+
+def stands_alone(word: Word) -> bool:
+    """A noun or pronoun is an NP even without dependents, unless it is part of a compound."""
+    return word.upos in ("NOUN", "PROPN", "PRON") and word.relation not in _INSIDE_NAMES
+
+
+def project(words: list[Word]) -> Phrase:
+    """A verb with a subject heads an S."""
+    dependents = dependents_of(words)
 
     def build(index: int) -> Phrase | Leaf:
         word, below = words[index], dependents.get(index, [])
         leaf = Leaf(word.tag or word.upos or "X", word.text)
-        if not below and (word.upos not in ("NOUN", "PROPN", "PRON") or word.relation in _INSIDE_NAMES):
+        if not below and not stands_alone(word):
             return leaf
-        label = _LABELS.get(word.upos, "XP")
-        if label == "VP" and any(words[child].relation in _SUBJECTS for child in below):
+        label = flat_label(word)
+        if label == "VP" and any(words[child].relation in SUBJECTS for child in below):
             label = "S"
         return Phrase(label, [leaf if child == index else build(child) for child in sorted([index, *below])])
 

@@ -6,8 +6,9 @@ from typing import Any
 import spacy
 from spacy.tokens import Doc
 
+from nmt_neighbors.annotate import penn, projection
 from nmt_neighbors.annotate.base import Annotation
-from nmt_neighbors.annotate.projection import Word, project
+from nmt_neighbors.annotate.projection import Word
 from nmt_neighbors.annotate.tags import universal
 from nmt_neighbors.errors import InputError
 
@@ -20,6 +21,9 @@ class SpacyAnnotator:
             raise InputError(f"{folder} is not the folder of a spaCy model: {error}") from error
         meta = self._pipeline.meta
         self.name = f"spacy-{meta['lang']}_{meta['name']}-{meta['version']}"
+        self._project = projection.project
+        if meta["lang"] == "en" and self._pipeline.has_pipe("parser"):
+            self.name, self._project = f"{self.name}-penn", penn.project
         self.notes = [
             "The trees are spaCy's dependency parses projected into phrases. They are an approximation of "
             "constituency trees, so PARSEVAL figures are not comparable with the paper's."
@@ -29,7 +33,7 @@ class SpacyAnnotator:
         words = [Word(t.text, t.tag_, t.pos_, t.dep_, -1 if t.head.i == t.i else t.head.i) for t in doc]
         # The German model gives all punctuation the lemma "--".
         lemmas = [token.text if token.lemma_ == "--" else token.lemma_ or None for token in doc]
-        tree = project(words) if self._pipeline.has_pipe("parser") else None
+        tree = self._project(words) if self._pipeline.has_pipe("parser") else None
         return Annotation(lemmas, [universal(token.pos_) for token in doc], tree)
 
     def annotate(self, sentences: dict[int, list[str]]) -> list[Annotation]:

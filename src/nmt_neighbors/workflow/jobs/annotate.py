@@ -42,13 +42,15 @@ class Annotate(Job):
     parser: Parser
     shard: int
     shards: int
+    projection_version: int | None  # set only for spaCy, so that a better projection reruns no other parser
 
     @classmethod
     def describe(cls, experiment: "Experiment", wildcards: Wildcards) -> Self:
         language = wildcards["language"]
         parser = experiment.parser(language)
         assert parser is not None
-        return cls(language, parser, int(wildcards["shard"]), experiment.parse_shards(language))
+        projection_version = 2 if parser.kind == "spacy" else None
+        return cls(language, parser, int(wildcards["shard"]), experiment.parse_shards(language), projection_version)
 
     def gpus(self) -> int:
         return int(self.parser.kind == "stanza")
