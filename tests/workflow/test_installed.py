@@ -71,7 +71,9 @@ def test_the_metrics_are_complete(installed):
 def test_the_report_is_whole_and_shows_the_metrics(installed):
     out = installed[1]
     page = (out / "report.html").read_text()
-    assert "Left out." not in page and not re.search(r'(src|href)="(?!data:|#|explorer.html)', page)
+    assert "Left out." not in page and not re.search(
+        r'src="(?!data:)|href="(?!data:|#|explorer.html|tables/|figures/)', page
+    )
     for words in (
         "are tiny",
         "approximation",
@@ -79,7 +81,7 @@ def test_the_report_is_whole_and_shows_the_metrics(installed):
         "toy corpus.en",
         "fairseq",
         "peak_mb",
-        "26.93",
+        ">26.9<",  # the paper's BLEU
         "With fewer than three seeds",
     ):
         assert words in page

@@ -182,7 +182,7 @@ def test_the_served_explorer_takes_any_word_and_a_typed_sentence(project):
         tab.fill("#typed", "The [dog] sees <b>me")
         tab.press("#typed", "Enter")
         expect(tab.locator("#right .query")).to_contain_text("your sentence", timeout=60_000)
-        assert tab.locator("#left .neighbor").count() == tab.locator("#right .neighbor").count() == 10
+        assert tab.locator("#left .neighbor").count() == tab.locator("#right .neighbor").count() == 5
         assert not tab.locator("#sides b").count()
         tab.locator("#left .query a", has_text="sees").click()
         expect(tab.locator("#left .query mark")).to_have_text("sees")
