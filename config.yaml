@@ -17,6 +17,7 @@ corpus:
   # max_ratio: 3              # drop pairs whose lengths differ by more than this factor
   # max_pairs: 100000         # train on a random sample
   # seed: 1                   # of the draw
+  # labels: [deprel]          # with a held-out text in CoNLL-U; `heldout: semcor` has word senses
 
 subwords:
   merges: 3000                # joint BPE
@@ -73,6 +74,8 @@ systems:
       max_updates: 1200
   transformer-untrained:
     control: {of: transformer, update: 0}    # or a later update, for curves over training
+  # lstm-decoder:
+  #   decoder: {of: lstm}     # analysed on the target side
   # t5:
   #   huggingface: {model: google-t5/t5-small, prefix: "translate English to German: "}
   #   directions: [en-de]
@@ -113,7 +116,7 @@ neighbors:
   # shards: 1                 # jobs for each model's search
   # memory_mb: 2000           # for the vectors that a search job holds
 
-# states: {dtype: float16}    # half the disk space
+# states: {unit: word, pool: mean, dtype: float16}   # whole words as the unit; half the disk space
 
 # device: auto                # auto, cpu or gpu
 # limits: {threads: 16, mem_mb: 64000, runtime: 1440}   # the most that one job may ask for; minutes
