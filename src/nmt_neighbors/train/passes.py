@@ -11,6 +11,7 @@ from torch import Tensor
 from nmt_neighbors.errors import InputError
 from nmt_neighbors.train.batches import EOS, PAD, Sample
 from nmt_neighbors.train.graphs import Replays
+from nmt_neighbors.train.loss import turn_into_gradient
 
 _LOG = logging.getLogger(__name__)
 _ALIGNMENT = 64  # numbers; kernels are fastest on tensors that start at such a multiple
@@ -40,20 +41,29 @@ class Passes:
         self._replays = Replays(model, self._add_gradients) if device == "cuda" else None
         self._largest = math.inf  # the size of a micro-batch; it falls whenever one does not fit
 
-    def _losses(self, source: Tensor, target: Tensor) -> tuple[Tensor, Tensor]:
-        """Summed over the pieces, in nats: with label smoothing and without."""
+    def _output(self, source: Tensor, target: Tensor) -> Any:
+        """What the model returns. Its first part is the scores [pairs, time, vocabulary]."""
         fed = target.roll(1, dims=1).masked_fill(target == PAD, PAD)  # the decoder is fed the piece before
         fed[:, :1].fill_(EOS)
         if self._device == "cuda":
             _assume_padding(source)
             _assume_padding(fed)
+        return self._model(src_tokens=source, src_lengths=None, prev_output_tokens=fed)
+
+    def _losses(self, source: Tensor, target: Tensor) -> tuple[Tensor, Tensor]:
+        """Summed over the pieces, in nats: with label smoothing and without."""
         with torch.autocast(self._device, torch.bfloat16, enabled=self._mixed):
-            output = self._model(src_tokens=source, src_lengths=None, prev_output_tokens=fed)
-            return self._criterion.compute_loss(self._model, output, {"target": target})
+            return self._criterion.compute_loss(self._model, self._output(source, target), {"target": target})
 
     def _add_gradients(self, source: Tensor, target: Tensor) -> None:
-        smoothed, plain = self._losses(source, target)
-        smoothed.backward()
+        if self._device == "cpu" and not self._mixed:
+            scores = self._output(source, target)[0].flatten(0, 1)
+            gradient = scores.detach()  # the same memory, which no step of the backward pass reads as scores
+            plain = turn_into_gradient(gradient, target.flatten(), self._criterion.eps)
+            scores.backward(gradient)
+        else:
+            smoothed, plain = self._losses(source, target)
+            smoothed.backward()
         self.loss.add_(plain.detach())
 
     def _tensors(self, sample: Sample) -> list[Tensor]:
