@@ -47,7 +47,7 @@ def _parser() -> argparse.ArgumentParser:
     init.add_argument("--model", metavar="NAME", help="a Hugging Face model's name or folder")
     init.add_argument("--text", type=Path, metavar="FILE", help="with a sentence on each line, or in CoNLL-U")
     init.add_argument("--lang", help="the text's language (default: en)")
-    init.add_argument("--preset", help="demo (the default), paper, contrastive or pretrained")
+    init.add_argument("--preset", help="demo (the default), study, paper, contrastive or pretrained")
     check = command("check", "workflow", "check the config, inputs, GPUs and disk space, and list every problem")
     check.add_argument("--configfile", nargs="+", default=[], metavar="FILE", help="config files, or a preset's name")
     check.add_argument("--config", nargs="+", default=[], metavar="KEY=VALUE", help="overrides, as for snakemake")
