@@ -1,4 +1,4 @@
-"""Reading a bundle from its folder. docs/own-models.md describes the files."""
+"""Reading a bundle from its folder. docs/bundles.md describes the files."""
 
 import csv
 import re
