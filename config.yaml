@@ -39,6 +39,7 @@ systems:
       validate_every: 300
       max_updates: 2100       # raise it, and training goes on from where it stopped
       # patience: 10          # stop after this many validations without a new best
+      # min_improvement: 0.002  # a smaller fall of the validation loss does not count for patience
       # epsilon: 1.0e-8
       # label_smoothing: 0.1
       # loss_per: token       # or sentence

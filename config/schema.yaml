@@ -220,6 +220,7 @@ $defs:
           validate_every: {$ref: "#/$defs/count", default: 1000}
           max_updates: {type: integer, minimum: 0}
           patience: {$ref: "#/$defs/count"}
+          min_improvement: {type: number, minimum: 0}
           keep_updates: {type: array, uniqueItems: true, items: {type: integer, minimum: 0}, default: []}
           processes: {$ref: "#/$defs/count", default: 1}
           precision: {type: string, enum: [auto, mixed, float32], default: auto}

@@ -31,7 +31,8 @@ systems:
         batch_tokens: 2000
         validate_every: 200
         lr_decay: 0.5
-        patience: 3
+        patience: 5
+        min_improvement: 0.002
   transformer:
     arch: transformer
     layers: all

@@ -69,3 +69,4 @@ def test_a_training_with_patience_says_when_it_could_stop_at_the_earliest():
     history = [{"update": 100 * step, "valid_loss": loss} for step, loss in enumerate([3, 2, 2.5], 1)]
     assert progress._end(Goal(100, patience=4), history) == (600, True)
     assert progress._end(Goal(100, max_updates=500, patience=4), history) == (500, False)
+    assert progress._end(Goal(100, patience=4, min_improvement=2), history) == (500, True)

@@ -80,6 +80,7 @@ def test_a_config_saved_on_windows(tmp_path):
         ("systems: {lstm: {training: {max_update: 3}}}", "did you mean 'max_updates'"),
         ("systems: {lstm: {model: {heads: 3}}}", "lstm has no 'heads'"),
         ("systems: {lstm: {training: {max_updates: null}}}", "never stop"),
+        ("systems: {lstm: {training: {min_improvement: 0.01}}}", "set patience too"),
         ("systems: {lstm: {training: {lr: '0,1'}}}", "not a comma"),
         ("systems: {lstm: {layers: 3}}", "layers 0 to 2"),
         ("systems: {transformer-untrained: {layers: [9]}}", "untrained.layers: the encoder has layers 0 to 2"),

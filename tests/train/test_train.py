@@ -135,6 +135,27 @@ def test_a_validation_at_an_old_limit_does_not_count():
     assert Goal(5, 30, 3).outcome(history) is None
 
 
+def test_gains_below_min_improvement_do_not_renew_the_patience_until_they_add_up():
+    def outcome(losses, **settings):
+        history = [{"update": update, "valid_loss": loss} for update, loss in enumerate(losses, 1)]
+        return Goal(1, patience=3, **settings).outcome(history)
+
+    creeping = [3, 2, 1.99, 1.98, 1.97, 1.96, 1.95]
+    assert outcome(creeping) is None
+    assert outcome(creeping, min_improvement=0.1) == (5, 5)  # the best weights are still those of the lowest loss
+    assert outcome(creeping, min_improvement=0.025) is None
+    assert outcome([3, 2, 1.95, 2.5, 2.5], min_improvement=0.1) == (5, 3)
+
+
+def test_a_smaller_min_improvement_continues_the_stored_training(train, tmp_path, steps):
+    def stopped_at(min_improvement):
+        system = toy.system("lstm", max_updates=12, validate_every=2, patience=2, min_improvement=min_improvement)
+        return summary(train(tmp_path, system))["stopped_at"]
+
+    assert stopped_at(100) == steps.made == 6
+    assert stopped_at(0) == steps.made == 12
+
+
 @pytest.mark.parametrize("arch", ["lstm", "transformer"])
 def test_mixed_precision_follows_float32(train, tmp_path, arch):
     losses = [

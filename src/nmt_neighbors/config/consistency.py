@@ -88,6 +88,8 @@ def _trained(where: str, system: Config) -> Iterator[str]:
         yield f"{where}.model: hidden_dim counts both directions, so it must be even"
     if "max_updates" not in training and "patience" not in training:
         yield f"{where}.training: set max_updates or patience, or training would never stop"
+    if "min_improvement" in training and "patience" not in training:
+        yield f"{where}.training: min_improvement says what renews the patience, so set patience too"
     if "batch_tokens" not in training and "batch_sentences" not in training:
         yield f"{where}.training: set batch_tokens or batch_sentences"
     if training["schedule"] == "inverse_sqrt" and not training["warmup_updates"]:

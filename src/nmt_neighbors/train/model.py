@@ -107,7 +107,13 @@ def obtain(
     """
     settings = training.system["training"]
     keep = tuple(settings["keep_updates"])
-    goal = Goal(settings["validate_every"], settings.get("max_updates"), settings.get("patience"), keep + spare)
+    goal = Goal(
+        validate_every=settings["validate_every"],
+        max_updates=settings.get("max_updates"),
+        patience=settings.get("patience"),
+        keep_updates=keep + spare,
+        min_improvement=settings.get("min_improvement", 0),
+    )
     source, target_language = languages_of(training.direction)
     with _locked(training, store) as root:
         folder, stopped, best = _reach_or_replay(training, Folder(root), goal)

@@ -34,8 +34,7 @@ def _end(goal: Goal, history: History) -> tuple[int, bool]:
     limit = math.inf if goal.max_updates is None else goal.max_updates
     if goal.patience is None:
         return int(limit), False
-    best = min(history, key=lambda entry: entry["valid_loss"], default={"update": goal.validate_every})
-    earliest = best["update"] + goal.patience * goal.validate_every
+    earliest = goal.last_improvement(history) + goal.patience * goal.validate_every
     return int(min(earliest, limit)), earliest < limit
 
 

@@ -10,10 +10,12 @@ update-<n>.pt    weights that an experiment asked for or used; never pruned
 import itertools
 import json
 import logging
+import math
 import zipfile
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from nmt_neighbors.errors import InputError
 from nmt_neighbors.files import atomic, digest
@@ -22,7 +24,7 @@ _LOG = logging.getLogger(__name__)
 FORMAT_VERSION = 1
 TRAINING_VERSION = 1  # raise it only if stored models are wrong: every user then trains again
 # These say how far or on what a training runs, not what it computes.
-_NOT_IN_KEY = ("max_updates", "patience", "keep_updates", "processes", "precision")
+_NOT_IN_KEY = ("max_updates", "patience", "min_improvement", "keep_updates", "processes", "precision")
 # Settings that came after format version 1, with the value that means what was done then. At that value they stay out
 # of the key, so that stored trainings are still found.
 _LATER_SETTINGS = {"loss_per": "token", "lr_decay": 1}
@@ -43,33 +45,52 @@ class Training:
     progress: Path | None = None  # rewritten every few seconds, for the terminal
 
 
+class _Standing(NamedTuple):
+    update: int
+    best_update: int  # so far
+    waited: int  # validations since the patience was last renewed
+
+
 @dataclass(frozen=True)
 class Goal:
     validate_every: int
     max_updates: int | None = None
     patience: int | None = None
     keep_updates: tuple[int, ...] = ()
+    min_improvement: float = 0  # in the validation loss; a smaller one does not renew the patience
 
-    def outcome(self, history: History) -> tuple[int, int] | None:
-        """The update at which training stops and the best update up to it; None if it has to go on.
-
-        This depends on the history alone, so that patience survives a restart. A validation that was made only
-        because an earlier, lower limit fell there does not count.
-        """
-        best, waited = None, 0
+    def _standings(self, history: History) -> Iterator[_Standing]:
+        """After each validation. One that was made only because an earlier, lower limit fell there does not count."""
+        best, to_beat, waited = None, math.inf, 0
         for entry in history:
-            update = entry["update"]
+            update, loss = entry["update"], entry["valid_loss"]
             if self.max_updates is not None and update > self.max_updates:
                 break
             if update != self.max_updates and (update == 0 or update % self.validate_every):
                 continue
-            if best is None or entry["valid_loss"] < best["valid_loss"]:
-                best, waited = entry, 0
+            if best is None or loss < best["valid_loss"]:
+                best = entry
+            # Small gains add up, since the mark moves only when it is beaten.
+            if loss < to_beat:
+                to_beat, waited = loss - self.min_improvement, 0
             else:
                 waited += 1
-            if update == self.max_updates or waited == self.patience:
-                return update, best["update"]
+            yield _Standing(update, best["update"], waited)
+
+    def outcome(self, history: History) -> tuple[int, int] | None:
+        """The update at which training stops and the best update up to it; None if it has to go on.
+
+        This depends on the history alone, so that patience survives a restart.
+        """
+        for standing in self._standings(history):
+            if standing.update == self.max_updates or standing.waited == self.patience:
+                return standing.update, standing.best_update
         return None
+
+    def last_improvement(self, history: History) -> int:
+        """The update that last renewed the patience. The first validation always does."""
+        renewed = [standing.update for standing in self._standings(history) if not standing.waited]
+        return max(renewed, default=self.validate_every)
 
     def setbacks(self, history: History) -> int:
         """How many of the regular validations set no new best."""
