@@ -131,3 +131,17 @@ def test_a_fall_without_its_controls_is_not_resolved():
     assert row["difference"] == pytest.approx(10) and row["verdict"] == "not resolved"
     assert "an untrained control, which is missing" in row["reason"]
     assert rows_of(EMBEDDING, metrics, NAMES._replace(transformers=[]))["reason"].item().startswith("it needs")
+
+
+def test_the_same_difference_is_given_between_the_untrained_controls_and_decides_nothing():
+    trained = study(**syntactic(0.6), lstm_backward_wordnet=0.7)
+    untrained = study(**syntactic(0.9), lstm_backward_wordnet=0.45).query("system != 'untrained'")
+    metrics = pd.concat([trained, untrained.assign(system=untrained["system"] + "-0")])
+    names = NAMES._replace(control_of={"lstm": "lstm-0", "transformer": "transformer-0"})
+    row = rows_of(SYNTAX, metrics, names).iloc[1]
+    assert row[["difference", "untrained"]].tolist() == pytest.approx([10, 40]) and row["verdict"] == "supported"
+    assert row["untrained high"] - row["untrained low"] == pytest.approx(row["ci_high"] - row["ci_low"])
+
+    only_one = NAMES._replace(control_of={"lstm": "lstm-0"})
+    assert rows_of(SYNTAX, metrics, only_one)["untrained"].isna().all()
+    assert rows_of(HALVES, metrics, only_one)["untrained"].tolist() == pytest.approx([-5, -5])

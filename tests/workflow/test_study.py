@@ -18,6 +18,7 @@ from nmt_neighbors.analysis.stored import Analysis
 from nmt_neighbors.bundle.folder import read_bundle
 from nmt_neighbors.cli import main
 from nmt_neighbors.explore import page, reasons
+from nmt_neighbors.report import controls
 
 MARKUP = "</script><b>"
 PLURALS = [
@@ -125,6 +126,41 @@ def test_two_seeds_get_numbers_and_checks_but_no_verdict(project):
     assert set(claims["verdict"]) == {"not resolved"} and claims["reason"].str.contains("needs 3 seeds").all()
     controls = checks[checks["check"].str.contains("beyond")].dropna()
     assert set(controls["check"].str.split().str[-1]) == {"transformer", "at-0"}  # at-3 has been trained
+
+
+def test_the_spread_between_seeds_stands_beside_one_seeds_interval(project):
+    cell = "system == 'lstm' and layer == 2 and part == 'full' and space == 'raw' and view == 'other'"
+    cell += " and metric == 'embedding' and group == 'all' and pos == 'ALL'"
+    one, two = project.table("metrics.tsv").query(cell).itertuples()
+    table = project.table("tables/seeds.tsv")
+    assert set(table["system"]) == {"lstm"}  # the others have one seed
+    row = table.query("metric == 'Embedding'").iloc[0]
+    assert row["± points: another seed"] == pytest.approx(196 * abs(one.mean - two.mean) / 2**0.5, rel=1e-3)
+    assert row["± points: another text"] == pytest.approx(25 * (one.ci_high - one.ci_low + two.ci_high - two.ci_low))
+    assert row["seeds' means %: lowest"] == pytest.approx(100 * min(one.mean, two.mean))
+
+
+def test_each_training_has_a_row_with_its_own_numbers(project):
+    table = project.table("tables/trainings.tsv").set_index(["system", "seed"])
+    assert sorted(table.index) == [("lstm", 1), ("lstm", 2), ("transformer", 2)]
+    assert set(table["stopped by"]) == {"max_updates"}
+    accuracy = project.table("contrastive.tsv").query("group == 'all' and suite == 'agreement'")
+    for (system, seed), row in table.iterrows():
+        history = json.loads((project.out / f"models/{system}/en-de/{seed}/training.json").read_text())["history"]
+        assert row["validation loss"] == pytest.approx(min(entry["valid_loss"] for entry in history))
+        own = accuracy[(accuracy["system"] == system) & (accuracy["seed"] == seed)]
+        assert row["accuracy %: agreement"] == pytest.approx(100 * own["accuracy"].item())
+
+
+def test_the_page_pools_the_overlap_over_seeds(project):
+    pairs = project.table("overlap.tsv").query("space == 'raw' and view == 'other'")
+    across = pairs.query("system == 'lstm' and other_system == 'transformer'")
+    shown = controls.overlap_over_seeds(project.table("tables/overlap.tsv")).set_index(["one", "other"])
+    row = shown.loc["lstm, layer 2", "transformer, layer 2"]
+    assert len(across) == 2 and row["other: %"] == pytest.approx(100 * across["overlap"].mean())
+    assert row["other: % low"] == pytest.approx(100 * across["ci_low"].min())
+    within = pairs.query("system == 'lstm' and other_system == 'lstm' and seed != other_seed")["overlap"].item()
+    assert shown.loc["lstm, layer 2", "another seed of it"]["other: %"] == pytest.approx(100 * within)
 
 
 def test_a_difference_of_layers_is_that_of_their_means(project):

@@ -1,5 +1,6 @@
 """The rule by which a claim is supported, contradicted or not resolved. docs/statistics.md gives it."""
 
+import itertools
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -15,6 +16,7 @@ _VERDICTS = {1: "supported", 0: "not resolved", -1: "contradicted"}
 _SEEN = {1: "as the paper says", 0: "unclear", -1: "against the paper"}
 _ROW = ["claim", "direction", "systems", "view"]
 _NUMBERS = ["difference", "ci_low", "ci_high"]
+UNTRAINED = ["untrained", "untrained low", "untrained high"]
 
 
 class Names(NamedTuple):
@@ -23,6 +25,7 @@ class Names(NamedTuple):
     recurrent: list[str]
     transformers: list[str]
     untrained: list[str]
+    control_of: dict[str, str] | None = None  # by system: its untrained control, where it has one
 
 
 class Verdicts(NamedTuple):
@@ -38,6 +41,7 @@ class _Case(NamedTuple):
     direction: str
     view: str
     test: Test
+    before_training: Test  # the same test on the systems' untrained controls. It is shown, and decides nothing
 
     @property
     def names(self) -> dict[str, str]:
@@ -98,21 +102,33 @@ def _cases(metrics: pd.DataFrame, names: Names) -> Iterator[_Case]:
     top = top[(top["space"] == "raw") & (top["pos"] == "ALL")].sort_values("seed", kind="stable")
     rows_of = dict(list(top.groupby(["direction", "view", "system"])))
 
+    no_rows, control_of = top.iloc[:0], names.control_of or {}
+
     def cast(direction: str, view: str) -> Cast:
         def present(part: list[str]) -> list[System]:
             return [System(name, rows_of[direction, view, name]) for name in part if (direction, view, name) in rows_of]
 
-        return Cast(view, *map(present, names))
+        return Cast(view, present(names.recurrent), present(names.transformers), present(names.untrained))
+
+    def untrained(system: System, direction: str, view: str) -> System:
+        return System(system.name, rows_of.get((direction, view, control_of.get(system.name)), no_rows))
 
     casts = [(direction, cast(direction, view)) for direction in metrics["direction"].unique() for view in VIEWS]
-    for claim in CLAIMS:
-        for direction, systems in casts:
-            for recurrent in systems.recurrent:
-                yield from (_Case(claim, direction, systems.view, test) for test in claim.tests(recurrent, systems))
+    for claim, (direction, systems) in itertools.product(CLAIMS, casts):
+        view = systems.view
+        controls = systems._replace(transformers=[untrained(each, direction, view) for each in systems.transformers])
+        for recurrent in systems.recurrent:
+            tests = claim.tests(recurrent, systems), claim.tests(untrained(recurrent, direction, view), controls)
+            yield from (_Case(claim, direction, view, *pair) for pair in zip(*tests, strict=True))
 
 
-def _numbers(measured: Interval | None) -> dict[str, float]:
-    return {name: 100 * number for name, number in zip(_NUMBERS, measured.numbers, strict=True)} if measured else {}
+def _numbers(measured: Interval | None, names: list[str] = _NUMBERS) -> dict[str, float]:
+    return {name: 100 * number for name, number in zip(names, measured.numbers, strict=True)} if measured else {}
+
+
+def _difference_before_training(test: Test) -> Interval | None:
+    over_seeds = min(system.seeds for system in test.systems) >= SEEDS_FOR_A_VERDICT
+    return _Reading.of(test._replace(checks={}), over_seeds).difference
 
 
 def _row(case: _Case, shown: _Reading, of_these_models: _Reading) -> dict[str, Any]:
@@ -131,6 +147,7 @@ def _row(case: _Case, shown: _Reading, of_these_models: _Reading) -> dict[str, A
         "seeds": min(system.seeds for system in (*case.test.systems, *case.test.controls)),
         "p_holm": shown.p_holm if shown.difference else None,
         "in_these_models": _SEEN[seen] if shown.difference else None,
+        **_numbers(_difference_before_training(case.before_training), UNTRAINED),
     }
 
 
@@ -156,9 +173,10 @@ def judge(metrics: pd.DataFrame, names: Names) -> Verdicts:
         if side and (own := side.of_these_models() if case.short_of_seeds else side)
     ]
     floats = dict.fromkeys(_NUMBERS, "float64")
-    columns = [*_ROW, "measure", *_NUMBERS, "verdict", "reason", "seeds", "p_holm", "in_these_models"]
+    columns = [*_ROW, "measure", *_NUMBERS, "verdict", "reason", "seeds", "p_holm", "in_these_models", *UNTRAINED]
+    types = floats | dict.fromkeys([*UNTRAINED, "p_holm"], "float64") | {"seeds": "Int64"}
     return Verdicts(
-        pd.DataFrame(rows, columns=columns).astype(floats | {"seeds": "Int64", "p_holm": "float64"}),
+        pd.DataFrame(rows, columns=columns).astype(types),
         pd.DataFrame(checks, columns=[*_ROW, "check", *_NUMBERS]).astype(floats),
         pd.DataFrame(sides, columns=["claim", "measure", "direction", "view", "of", *_NUMBERS]).drop_duplicates(),
     )

@@ -6,6 +6,7 @@ import pandas as pd
 
 from nmt_neighbors.compare import layers
 from nmt_neighbors.compare.claims import CLAIMS
+from nmt_neighbors.compare.verdicts import UNTRAINED
 from nmt_neighbors.report import cells
 from nmt_neighbors.report.cells import with_interval
 from nmt_neighbors.report.controls import MAIN
@@ -58,7 +59,8 @@ def _p(value: float) -> str:
 
 def claims_in_short(table: pd.DataFrame) -> pd.DataFrame:
     shown = table[["claim", "direction", "systems", "view", "difference", *_ENDS.values(), "p (Holm)", "verdict"]]
-    return shown.assign(**{"p (Holm)": list(map(_p, table["p (Holm)"])), "in these models": table["in these models"]})
+    shown = shown.assign(**{"p (Holm)": list(map(_p, table["p (Holm)"])), "in these models": table["in these models"]})
+    return shown.join(table[UNTRAINED].dropna(axis=1, how="all"))
 
 
 class Tested(NamedTuple):
@@ -73,6 +75,9 @@ class Tested(NamedTuple):
 def _test(row: dict[str, Any], names_systems: bool) -> dict[str, str]:
     reasons = [row["reason"], pd.notna(row["p (Holm)"]) and f"after Holm's correction, p is {_p(row['p (Holm)'])}"]
     reasons += [f"check on {check}" for check in row["checks"].split("; ") if check]
+    if pd.notna(row["untrained"]):
+        value, *ends = (row[name] for name in UNTRAINED)
+        reasons.append(f"before training, the difference is {cells.text(value, 2)} {cells.interval(*ends, 2)}")
     return {
         "name": ", ".join([row["direction"], f"view {row['view']}", *[row["systems"]] * names_systems]),
         "verdict": row["verdict"],

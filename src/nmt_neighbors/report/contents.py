@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from nmt_neighbors.report import comparisons, contrastive, controls, curves, examples, opening, tables, trends
+from nmt_neighbors.report import comparisons, contrastive, controls, curves, examples, opening, seeds, tables, trends
 from nmt_neighbors.report.items import Item
 
 _COVERAGE = (
@@ -38,11 +38,12 @@ _CLAIMS = [
         "architecture, so it needs three seeds. A claim is then supported if its difference is above 0 and "
         "contradicted if it is below, with Holm's correction, provided that every check agrees. “Not resolved” does "
         "not mean that there is no difference. “In these models” applies the same rule to these very models, and "
-        "another training may show something else.",
+        "another training may show something else. If the systems have untrained controls, their difference is given "
+        "too: it shows how much is there before any learning.",
         is_open=True,
         shown=comparisons.claims_in_short,
         heads=("claim",),
-        fine=("difference",),
+        fine=("difference", "untrained"),
     ),
     Item(
         "sides",
@@ -187,7 +188,9 @@ _COMPARISONS = [
         "The share of a query's neighbours that are in both lists; chance is close to 0. Systems are compared if the "
         "unit is the word, or if they have the very same tokens. Two seeds of one system show how much agreement to "
         "expect. Where states are equal, as in an embedding layer without positions, the earliest rows win the ties. "
-        "overlap.tsv has all pairs of layers.",
+        "With several seeds, a row is the mean over their pairs, and its brackets span all their intervals. "
+        "overlap.tsv has each pair of seeds, and all pairs of layers.",
+        shown=controls.overlap_over_seeds,
         heads=("direction",),
     ),
 ]
@@ -197,6 +200,15 @@ _CONTROLS = [
         "Before and after training",
         trends.over_training,
         f"Each system with its controls. Update 0 shows what the architecture gives without any learning. {_CHANCE}",
+    ),
+    Item(
+        "seeds",
+        "Another seed, or another text",
+        seeds.spread,
+        "How far a mean would move. “Another seed” is 1.96 standard deviations of the seeds' means, and “another text” "
+        "is half the width of one seed's 95% interval. Where their ratio is above 1, the interval of a single model "
+        "leaves out the larger noise. A standard deviation of a few seeds is itself rough.",
+        fine=("± points: another seed", "± points: another text"),
     ),
     Item(
         "frequency",
@@ -271,6 +283,14 @@ _TRANSLATION = [
         contrastive.by_distance,
         "A line that falls shows a model that loses track of the subject. "
         "Distances with under 20 pairs are not drawn, unless all are so.",
+    ),
+    Item(
+        "trainings",
+        "Each training",
+        seeds.trainings,
+        "A training that was stopped by max_updates may not have converged. The analysed checkpoint is that of the "
+        "best update, and the validation loss is its own, in nats a piece.",
+        fine=("validation loss",),
     ),
     Item(
         "training",

@@ -1,5 +1,6 @@
 """The tables that the paper lacks: breakdowns, geometry and overlap."""
 
+import re
 from typing import Any
 
 import pandas as pd
@@ -17,6 +18,7 @@ MAIN = {
     "wordnet_related": "related lemma %",
     "parseval_precision": "PARSEVAL precision %",
 }
+_SEED = re.compile(r", seed \d+(?=, layer \d+$|$)")  # in a row's name in the table of overlap
 
 
 def _compare(variants: dict[str, pd.DataFrame], heading: str) -> pd.DataFrame:
@@ -98,3 +100,12 @@ def overlap(study: Study) -> pd.DataFrame:
         row = rows.setdefault((pair.direction, one, other), {"direction": pair.direction, "one": one, "other": other})
         row |= with_interval(f"{pair.view}: %", 100 * pair.overlap, 100 * pair.ci_low, 100 * pair.ci_high)
     return frame_of(list(rows.values()))
+
+
+def overlap_over_seeds(table: pd.DataFrame) -> pd.DataFrame:
+    """A row for each two systems or layers, since a row for each two seeds would run to hundreds."""
+    one, other = (table[side].str.replace(_SEED, "", regex=True) for side in ("one", "other"))
+    pooled = table.assign(one=one, other=other.where(one != other, "another seed of it"))
+    # The interval of several pairs is the hull of theirs.
+    how = {name: {"low": "min", "high": "max"}.get(name.split()[-1], "mean") for name in table if "%" in name}
+    return pooled.groupby(["direction", "one", "other"], sort=False, as_index=False).agg(how)

@@ -106,11 +106,13 @@ class Study:
     @cached_property
     def verdicts(self) -> Verdicts:
         learned = [system for system in self.systems if not self.is_control(system)]
+        # That of a model which was brought has another tokeniser, and so other positions.
+        untrained = [s for s in self.systems if self._role(s).untrained and self._role(self.base(s)).arch]
         names = Names(
             recurrent=[system for system in learned if system in self.with_halves],
             transformers=[system for system in learned if self.arch(system) == "transformer"],
-            # That of a model which was brought has another tokeniser, and so other positions.
-            untrained=[s for s in self.systems if self._role(s).untrained and self._role(self.base(s)).arch],
+            untrained=untrained,
+            control_of={self.base(control): control for control in untrained},
         )
         return judge(self.metrics, names)
 
