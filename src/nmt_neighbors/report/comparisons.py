@@ -76,8 +76,8 @@ def _test(row: dict[str, Any], names_systems: bool) -> dict[str, str]:
     reasons = [row["reason"], pd.notna(row["p (Holm)"]) and f"after Holm's correction, p is {_p(row['p (Holm)'])}"]
     reasons += [f"check on {check}" for check in row["checks"].split("; ") if check]
     if pd.notna(row["untrained"]):
-        value, *ends = (row[name] for name in UNTRAINED)
-        reasons.append(f"before training, the difference is {cells.text(value, 2)} {cells.interval(*ends, 2)}")
+        value, low, high = (row[name] for name in UNTRAINED)
+        reasons.append(f"before training, the difference is {cells.text(value, 2)} {cells.interval(low, high, 2)}")
     return {
         "name": ", ".join([row["direction"], f"view {row['view']}", *[row["systems"]] * names_systems]),
         "verdict": row["verdict"],
