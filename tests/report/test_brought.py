@@ -98,6 +98,14 @@ def test_a_table_of_many_columns_fits_and_keeps_text_as_text(tmp_path):
     assert max(pages.latex_widths([tmp_path / "table.tex"], tmp_path).values()) <= 455
 
 
+def test_blocks_of_a_wide_table_repeat_what_names_a_row_and_no_result():
+    results = {f"metric {number}": ["0 (1, 2, 3, 4, 5, 6)", "1", "2", "3"] for number in range(12)}
+    frame = pd.DataFrame({"system": ["a", "a", "b", "b"], "kind": "x", "view": ["all", "other"] * 2, **results})
+    blocks = [[column.name for column in block] for block in cells.lay_out(frame, ["system"]).blocks]
+    assert len(blocks) > 1 and all(names[:2] == ["kind", "view"] for names in blocks)
+    assert [name for names in blocks for name in names[2:]] == list(results)
+
+
 @pytest.mark.slow
 def test_the_explorers_main_path_in_firefox(two_models):
     """`micromamba create -p DIR -c conda-forge firefox geckodriver`, with DIR/bin on the PATH."""

@@ -87,13 +87,24 @@ def _wrapped(columns: list[Column], width: float) -> list[Column]:
     return [column if column.is_numeric else column._replace(width=min(column.width, width)) for column in columns]
 
 
-def _blocks(columns: list[Column]) -> list[list[Column]]:
-    """Each block repeats the first columns, which say what a row is. Blocks are of about one width."""
+def _keys(columns: list[Column], titles: list[str]) -> list[Column]:
+    """The first columns, which say what a row is. They end where the rows are told apart, since results can be text."""
+    keys: list[Column] = []
+    for column in itertools.takewhile(lambda column: not column.is_numeric or column.name == "layer", columns):
+        keys.append(column)
+        names = set(zip(titles, *([cell.text for cell in key.cells] for key in keys), strict=True))
+        if len(names) == len(titles):
+            break
+    return keys
+
+
+def _blocks(columns: list[Column], titles: list[str]) -> list[list[Column]]:
+    """Each block repeats the columns that say what a row is. Blocks are of about one width."""
 
     def width(some: list[Column]) -> float:
         return sum(column.width + GAP for column in some)
 
-    keys = list(itertools.takewhile(lambda column: not column.is_numeric or column.name == "layer", columns))
+    keys = _keys(columns, titles)
     while width(keys) > PAGE_WIDTH - _LONGEST_TEXT - GAP:
         keys.pop()
     others, room = columns[len(keys) :], PAGE_WIDTH - width(keys)
@@ -117,7 +128,7 @@ def lay_out(frame: pd.DataFrame, heads: Sequence[str] = (), fine: Collection[str
     layouts = []
     for is_roomy in (True, False):
         columns = [_column(frame, rows, name, 2 if name in fine else 1, is_roomy) for name in names]
-        layouts += [_blocks(_wrapped(columns, width)) for width in _TEXT_WIDTHS]
+        layouts += [_blocks(_wrapped(columns, width), titles) for width in _TEXT_WIDTHS]
     return Table(headings, min(layouts, key=len))
 
 
