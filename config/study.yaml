@@ -1,4 +1,4 @@
-# The study of docs/findings.md: the paper's question, put to small models with three seeds each.
+# The paper's question, put to small models with three seeds each.
 name: study
 directions: [en-de]
 seeds: [1, 2, 3]
