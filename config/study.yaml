@@ -22,8 +22,8 @@ systems:
     layers: all
     model: {embed_dim: 96, hidden_dim: 96, decoder_dim: 96, layers: 2, dropout: 0.1, tie_output: true}
     training:
-      lr: 0.02
       <<: &training
+        lr: 0.01
         schedule: inverse_sqrt
         warmup_updates: 300
         betas: [0.9, 0.98]
@@ -33,16 +33,19 @@ systems:
         lr_decay: 0.5
         patience: 5
         min_improvement: 0.002
+      # It gains so little in 200 updates that noise would halve its rate too early.
+      validate_every: 400
+      patience: 3
   transformer:
     arch: transformer
     layers: all
     model: {embed_dim: 96, ffn_dim: 192, layers: 2, heads: 4, dropout: 0.05, normalize_before: true, tie_output: true}
-    training: {lr: 0.01, <<: *training}
+    training: *training
   convs2s:
     arch: convs2s
     layers: all
     model: {embed_dim: 96, hidden_dim: 96, layers: 3, kernel: 3, dropout: 0.1, tie_output: true}
-    training: {lr: 0.01, <<: *training}
+    training: *training
 
   # What each architecture gives before it has learned anything.
   lstm-untrained: {control: {of: lstm, update: 0}}
