@@ -42,7 +42,7 @@ def update_as_fairseq_does(trainer, count=4):
 @every_arch
 @pytest.mark.parametrize("loss_per", ["token", "sentence"])
 def test_updates_equal_fairseqs_bit_for_bit(prepared, arch, loss_per):
-    """With dropout, so a stored training goes on exactly as it would have."""
+    """With dropout, whose draws must be fairseq's too."""
     system = toy.system(arch, clip_norm=0.3, label_smoothing=0.1, warmup_updates=3, loss_per=loss_per)
     theirs = trainer_for(prepared, system)
     theirs.criterion.sentence_avg = loss_per == "sentence"
