@@ -119,7 +119,7 @@ def test_a_two_gpu_job_asks_for_one_node_and_fails_if_it_cannot_see_its_cards(sl
     (tmp_path / "nvidia-smi").write_text("#!/bin/sh\necho 'Driver/library version mismatch'; exit 18\n")
     (tmp_path / "nvidia-smi").chmod(0o755)
     project.environment["PATH"] = f"{tmp_path}{os.pathsep}{project.environment['PATH']}"
-    with submitting(project, slurm, f"--retries 1 -- {MODEL}") as snakemake:
+    with submitting(project, slurm, f"--slurm-status-command squeue --retries 1 -- {MODEL}") as snakemake:
         assert snakemake.wait(timeout=600) == 1
     assert [rule for rule, _ in slurm.submitted()] == ["train", "train"]
     for _, arguments in slurm.submitted():
@@ -129,6 +129,7 @@ def test_a_two_gpu_job_asks_for_one_node_and_fails_if_it_cannot_see_its_cards(sl
     assert not (tmp_path / "results/_models").exists()
 
 
+@pytest.mark.slow
 def test_the_whole_workflow_runs_on_slurms_cards_without_accounting(slurm, tmp_path, pretend_gpu):
     project = toy_project(tmp_path)
     project.config |= {"device": "auto", "cluster": CARDS}

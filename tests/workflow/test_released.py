@@ -128,6 +128,7 @@ def test_an_old_out_folder_gives_its_metrics_alone(release, example, tmp_path):
     assert_same_means(before, nmt_neighbors.load(tmp_path).metrics)
 
 
+@pytest.mark.slow
 def test_the_demos_corpus_and_model_keys_are_those_of_the_release(release, tmp_path):
     config = {"extends": "demo", "name": "demo"}
     projects = [Project(tmp_path / name, config, root) for name, root in (("then", release), ("now", ROOT))]
@@ -142,6 +143,7 @@ def test_the_demos_corpus_and_model_keys_are_those_of_the_release(release, tmp_p
         assert path.read_bytes() == (now / path.relative_to(then)).read_bytes()
 
 
+@pytest.mark.slow
 def test_text_that_was_tokenised_wrongly_gives_a_new_model_and_the_run_says_why(release, tmp_path):
     config = toy.config(tmp_path, size=100, systems=["lstm"], directions=["en-yo"])
     files = config["corpus"]["train"][0]["files"]
