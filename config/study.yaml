@@ -32,7 +32,7 @@ systems:
         validate_every: 200
         lr_decay: 0.5
         patience: 5
-        min_improvement: 0.002
+        min_improvement: 0.01
       # It gains so little in 200 updates that noise would halve its rate too early.
       validate_every: 400
       patience: 3
