@@ -81,6 +81,12 @@ def test_tables_over_seeds():
     ]
 
 
+def test_a_shares_interval_ends_at_0_and_1_and_a_counts_does_not():
+    means = {"a": [[0.2], [0.9]]}
+    share, count = (tables.summary(rows(means, metric=metric)).iloc[0] for metric in ("wordnet", "matched_brackets"))
+    assert (share["ci_low"], share["ci_high"]) == (0, 1) and count["ci_high"] > 2
+
+
 def test_layers_are_compared_seed_by_seed():
     metrics = rows({"a": [[0.1, 0.15, 0.149], [0.5, 0.55, 0.552], [0.8, 0.85, 0.848]], "lone": [[0.3]]})
     differences = layers.differences(metrics.sample(frac=1, random_state=0))

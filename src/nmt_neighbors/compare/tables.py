@@ -10,6 +10,7 @@ from nmt_neighbors.compare.estimate import SEEDS_FOR_A_VERDICT, Estimate, Interv
 
 _CELL = ["system", "direction", "layer", "part", "space", "view", "metric", "pos", "group", "value"]
 _COMPARED = ["space", "view", "metric", "pos", "group"]
+_NOT_SHARES = ["concentration", "matched_brackets", "cross_brackets"]
 RESULT = ["difference", "ci_low", "ci_high", "verdict"]
 
 
@@ -34,6 +35,10 @@ def summary(metrics: pd.DataFrame) -> pd.DataFrame:
         if len(rows) > 1:
             pooled = Estimate.of(means[rows], deviations[rows])
             ends[cell] = interval(pooled).numbers[1:] if pooled else np.nan
+    # A few seeds far apart can give an interval that reaches past what a share can be.
+    is_share = ~table.index.isin(_NOT_SHARES, level="metric") & table["mean"].between(0, 1).to_numpy()
+    is_pooled_share = is_share & (table["seeds"].to_numpy() > 1)
+    ends[is_pooled_share] = ends[is_pooled_share].clip(0, 1)
     table[["ci_low", "ci_high"]] = ends
     return table.assign(n=table["n"].round().astype("Int64")).reset_index()
 
