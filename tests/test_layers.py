@@ -2,6 +2,7 @@
 
 import ast
 import re
+from importlib.util import resolve_name
 
 from project import ROOT
 
@@ -22,8 +23,9 @@ def imported_by(path):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
-            assert not node.level, f"{path} has a relative import"
-            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+            package = ".".join(path.relative_to(ROOT).parent.parts).removeprefix("src.")
+            module = resolve_name("." * node.level + (node.module or ""), package)
+            yield from (f"{module}.{alias.name}" for alias in node.names)
 
 
 def test_the_list_is_complete():

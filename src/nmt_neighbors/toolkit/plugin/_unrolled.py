@@ -29,7 +29,7 @@ class _Steps(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, *given: Tensor) -> Tensor:
         offsets, weights, hiddens, first_cells, keys, values, direct, barred, kept = given
-        layers, steps, batch, size = len(weights), len(kept), *hiddens.shape[1:]
+        steps, (layers, batch, size) = len(kept), hiddens.shape
         gates = offsets.clone()  # input, forget, candidate, output
         inputs = offsets.new_empty(layers, steps, batch, 2 * size)
         cells = torch.cat([first_cells[:, None], offsets.new_empty(layers, steps, batch, size)], 1)
