@@ -15,7 +15,7 @@ from nmt_neighbors.files.text import read_lines
 from nmt_neighbors.models.bleu import score
 
 results = Path(sys.argv[1])
-for row in pd.read_csv(results / "bleu.tsv", sep="\t").itertuples():
+for row in pd.read_csv(results / "bleu.tsv", sep="\t", dtype={"seed": str}).fillna({"seed": "pretrained"}).itertuples():
     language = row.direction.split("-")[1]
     found = list(read_lines(results / f"translations/{row.system}/{row.direction}/{row.seed}/{row.test_set}.txt"))
     references = list(read_lines(results / f"corpus/plain/test.{row.test_set}.{language}"))
