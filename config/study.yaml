@@ -1,4 +1,4 @@
-# The paper's question, put to small models with three seeds each.
+# The paper's question, put to small models with three seeds each. docs/findings.md has the answers.
 name: study
 directions: [en-de]
 seeds: [1, 2, 3]
