@@ -51,6 +51,8 @@ SEARCHES = {
     "kernel with bound": with_bound,
     "tensor": lambda *problem: tensor.search(*problem, "cpu", memory=200_000),
 }
+if torch.cuda.is_available():
+    SEARCHES["tensor on the card"] = lambda *problem: tensor.search(*problem, "cuda", memory=200_000)
 every_engine = pytest.mark.parametrize("engine", SEARCHES)
 
 
