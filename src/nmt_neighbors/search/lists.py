@@ -16,12 +16,13 @@ from nmt_neighbors.errors import InputError
 from nmt_neighbors.files import formats
 from nmt_neighbors.search import survey
 from nmt_neighbors.search.engines import ENGINES
+from nmt_neighbors.search.memory import require_memory
 from nmt_neighbors.search.problem import ByView, Problem, in_order
-from nmt_neighbors.search.room import require_room
 from nmt_neighbors.search.settings import VIEWS, Settings
 from nmt_neighbors.search.survey import Survey
 
 Lists = dict[tuple[str, str], pd.DataFrame]  # by part and view
+_TIE = 2e-7  # float32 cannot order two cosines near 1 that are closer than this
 
 
 def solve(problem: Problem) -> ByView:
@@ -34,7 +35,7 @@ def search(
 ) -> Lists:
     all_queries = settings.queries(surveyed.types, surveyed.census)
     ranks = min(settings.depth if deep else settings.k, len(surveyed.types))
-    require_room(len(all_queries) // shards, ranks)
+    require_memory(len(all_queries) // shards, ranks)
     lists: Lists = {}
     for part, states in parts.items():
         problem = Problem(
@@ -71,39 +72,52 @@ def of_outside_queries(text: Bundle, queries: Bundle, settings: Settings) -> ByV
     first, ranks = len(text.tokens), min(settings.k, len(text.tokens))
     both = Bundle(np.concatenate([text.states, queries.states]), pd.concat([text.tokens, queries.tokens]))
     surveyed, asked = survey.take(both), np.arange(first, len(both.tokens))
-    require_room(len(asked), ranks)
+    require_memory(len(asked), ranks)
     candidates = surveyed.candidates("full", ranks)
     candidates, cut = candidates[candidates < first], replace(settings, k=ranks)
     frames = solve(Problem(both.states, surveyed.types, cut, asked, asked, candidates, surveyed.spelling))
     return {view: frame.assign(query=frame["query"] - first) for view, frame in frames.items()}
 
 
-def _name(part: str, view: str, kind: str = "neighbors") -> str:
+def tie_note(frames: Iterable[pd.DataFrame], k: int) -> str | None:
+    """Return a note if, in most lists of any frame, the last rank ties with the one beside it."""
+    for frame in frames:
+        last = min(k, frame["rank"].max())  # the rank after the list, if the search went deeper
+        at_the_end = np.flatnonzero(frame["rank"] == last) if last > 0 else []
+        cosines = frame["cosine"].to_numpy()
+        if len(at_the_end) and np.mean(cosines[np.subtract(at_the_end, 1)] - cosines[at_the_end] <= _TIE) > 0.5:
+            return (
+                "Ties decide most of the neighbour lists: the states are equal or nearly so, and a tie goes to the "
+                "token that comes first in the text."
+            )
+    return None
+
+
+def file_name(part: str, view: str, kind: str = "neighbors") -> str:
     return f"{kind}.{view}.parquet" if part == "full" else f"{kind}.{part}.{view}.parquet"
 
 
-def remove(folder: Path) -> None:
-    """Our lists of another bundle would pass for this one's. The user's own files stay."""
-    for path in folder.glob("neighbors.*.parquet"):
-        if formats.is_our_table(path):
-            path.unlink()
+def is_our_list(path: Path) -> bool:
+    """Return whether we wrote this list, under this name. A copy that the user renamed is theirs."""
+    about = formats.about_table(path)
+    return "view" in about and path.name == file_name(about["part"], about["view"])
 
 
 def write(lists: Lists, settings: Settings, folder: Path, deep: bool = False) -> None:
     for (part, view), frame in lists.items():
         about = {"part": part, "view": view, "settings": vars(settings), "audit": frame.attrs}
         is_reserve = frame["rank"] >= settings.k
-        formats.write_table(folder / _name(part, view), frame[~is_reserve], **about)
+        formats.write_table(folder / file_name(part, view), frame[~is_reserve], **about)
         if deep:
-            formats.write_table(folder / _name(part, view, "reserve"), frame[is_reserve], **about)
+            formats.write_table(folder / file_name(part, view, "reserve"), frame[is_reserve], **about)
 
 
 def stored_parts(folder: Path) -> list[str]:
-    return ["full", *sorted(path.name.split(".")[1] for path in folder.glob(_name("*", "all")))]
+    return ["full", *sorted(path.name.split(".")[1] for path in folder.glob(file_name("*", "all")))]
 
 
 def stored_settings(folder: Path) -> Settings:
-    _, about = formats.read_table(folder / _name("full", "all"))
+    _, about = formats.read_table(folder / file_name("full", "all"))
     return Settings(**about["settings"])
 
 
@@ -124,7 +138,7 @@ def read_one(
     """From the folder of each shard. With `queries`, only the lists of those among them that were searched."""
     frames = []
     for folder, kind in itertools.product(shards, ("neighbors", "reserve") if deep else ("neighbors",)):
-        path = folder / _name(part, view, kind)
+        path = folder / file_name(part, view, kind)
         frame, about = formats.read_table(path)
         _require_settings(path, Settings(**about["settings"]), settings)
         frames.append(frame if queries is None else frame[frame["query"].isin(queries)])

@@ -137,10 +137,12 @@ class Race:
         self.space.each(task, shares)
 
     def compare_adjacent(self, offsets: Iterable[int]) -> None:
-        """Offer to each query the rows at these distances from its own."""
+        """Offer to each query the candidates at these distances from its own row."""
         space, distances = self.space, np.array(list(offsets))
         for block in pieces(len(self.rows), space.block_rows // len(distances)):
-            wanted = np.clip(self.queries.rows[block, None] + distances, 0, len(space.states) - 1)
+            # The next candidate stands in for a row that is none, such as a query from outside the text.
+            following = np.searchsorted(space.candidates, self.queries.rows[block, None] + distances)
+            wanted = space.candidates[following.clip(max=len(space.candidates) - 1)]
             rows, places = np.unique(wanted, return_inverse=True)
             kernels.score_each(self._lists, self.queries, block.start, space.load(rows), places.reshape(wanted.shape))
 
