@@ -6,6 +6,7 @@ import bundles
 import pages
 import psutil
 import pytest
+from playwright.sync_api import expect
 
 import nmt_neighbors
 from nmt_neighbors.cli import main
@@ -19,12 +20,12 @@ def site(tmp_path_factory):
     (folder / "private.tsv").write_text("private")
     (folder / "out/tables/link.tsv").symlink_to(folder / "private.tsv")
     with pages.served(folder / "out") as address:
-        yield folder / "out", urlsplit(address).port
+        yield folder / "out", urlsplit(address).port, urlsplit(address).path.rstrip("/")
 
 
 def get(site, path, **headers):
     connection = http.client.HTTPConnection("127.0.0.1", site[1])
-    connection.request("GET", path, headers=headers)
+    connection.request("GET", site[2] + path, headers=headers)
     response = connection.getresponse()
     return response.status, response.read()
 
@@ -66,3 +67,23 @@ def test_its_lists_are_the_stored_ones(site):
 def test_a_faulty_question_gets_its_reason(site, question, message):
     status, answer = listing(site, **question)
     assert status == 400 and message in answer["error"]
+
+
+def test_nothing_opens_without_the_secret_of_the_printed_address(site):
+    assert len(site[2]) > 32 and get(site, "")[0] == 302
+    for secret in ("", site[2][:-1], "/%C3%A4", f"{site[2]}0"):
+        for path in ("/", "/explorer.html", "/report.html", "/tables/table2.tsv", "/api/occurrences?word=dog"):
+            status, body = get((*site[:2], secret), path)
+            assert status == 403 and b"dog" not in body and site[2][1:].encode() not in body
+
+
+def test_links_reloading_and_a_forwarded_port_keep_working(site):
+    assert get(site, "/", Host="localhost:9999")[0] == 200  # as `ssh -L 9999:...` gives it
+    with pages.opened(f"http://127.0.0.1:{site[1]}{site[2]}/") as tab:
+        tab.fill("#search", "dog")
+        tab.reload()
+        assert "dog" in pages.query_of(tab)
+        tab.click("a[href='report.html']")
+        tab.click("a[href='explorer.html']")
+        tab.fill("#search", "bird")
+        expect(tab.locator("#left .query mark")).to_have_text("bird")

@@ -18,5 +18,5 @@ def explore(arguments: Namespace) -> None:
     print("Reading the results ...", file=sys.stderr)
     answers = Answers(analysis, Typist(analysis).encode)
     with Server(analysis.folder, page.render(analysis.index.name, answers.about()), answers, arguments.port) as server:
-        print(f"The explorer is at http://127.0.0.1:{server.server_port}/ until you press Ctrl-C.", flush=True)
+        print(f"The explorer is at {server.address} until you press Ctrl-C.", flush=True)
         server.serve_forever()

@@ -1,8 +1,13 @@
-"""Serving the explorer on loopback, from stored results."""
+"""Serving the explorer on loopback, from stored results.
+
+Other users of the machine can reach loopback too, so every address starts with a secret. It is a part of the path and
+no cookie, which a browser would also send to their servers on other ports.
+"""
 
 import json
 import mimetypes
 import re
+import secrets
 import threading
 from collections.abc import Callable
 from http import HTTPStatus
@@ -26,6 +31,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Type", f"{kind}; charset=utf-8" if kind.startswith("text") else kind)
         self.send_header("Content-Length", str(len(body)))
         self.send_header("X-Content-Type-Options", "nosniff")
+        self.send_header("Referrer-Policy", "no-referrer")
         self.end_headers()
         self.wfile.write(body)
 
@@ -39,10 +45,17 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         address, folder = urlsplit(self.path), self.server.folder
-        path = unquote(address.path)
+        secret, slash, rest = unquote(address.path).removeprefix("/").partition("/")
+        path = slash + rest
         file = (folder / path[1:]).resolve() if _FILES.fullmatch(path) else None
         if not _OWN_HOSTS.fullmatch(self.headers.get("Host", "")):  # another site's name may be made to point here
             self.send_error(HTTPStatus.FORBIDDEN)
+        elif not secrets.compare_digest(secret.encode(), self.server.secret.encode()):
+            self.send_error(HTTPStatus.FORBIDDEN, explain="Open the whole address that `nmt-neighbors explore` printed")
+        elif not path:  # the page's links are relative, so its address must end in a slash
+            self.send_response(HTTPStatus.FOUND)
+            self.send_header("Location", f"/{secret}/")
+            self.end_headers()
         elif path in ("/", "/explorer.html"):
             self._send(self.server.page, "text/html")
         elif path in self.server.questions:
@@ -64,4 +77,9 @@ class Server(ThreadingHTTPServer):
             "/api/occurrences": answers.occurrences,
             "/api/listing": answers.listing,
         }
+        self.secret = secrets.token_hex(24)
         super().__init__(("127.0.0.1", port), _Handler)
+
+    @property
+    def address(self) -> str:
+        return f"http://127.0.0.1:{self.server_port}/{self.secret}/"
