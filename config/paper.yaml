@@ -3,6 +3,7 @@
 name: paper
 directions: [en-de, de-en]              # section 2
 seeds: [1]
+device: gpu                             # on CPUs the trainings would take weeks
 
 corpus:
   train: [wmt15]                        # section 2

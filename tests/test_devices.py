@@ -52,14 +52,15 @@ def test_a_card_has_one_name_however_it_is_given(two_cards, monkeypatch, visible
         assert held == [f"GPU-{letter}{os.getpid()}" for letter in expected]
 
 
-def test_a_failing_drivers_message_is_passed_on(failing_driver, caplog, tmp_path, capsys):
+def test_a_failing_driver_is_an_error_unless_the_device_is_the_cpu(failing_driver, tmp_path, capsys):
     with pytest.raises(InputError, match="status 18.*version mismatch"), devices.acquire("gpu", 1, False):
         pass
-    with devices.acquire("auto", 1, scheduled=True) as device:
-        assert device == "cpu" and "version mismatch" in caplog.text
+    with pytest.raises(InputError, match="version mismatch"), devices.acquire("auto", 1, scheduled=True):
+        pass
     (tmp_path / "config.yaml").write_text(yaml.safe_dump(toy.config(tmp_path) | {"device": "auto"}))
-    assert main(["check", "--configfile", str(tmp_path / "config.yaml")]) == 0
-    assert re.search("Note: No GPU is visible.*version mismatch", capsys.readouterr().out)
+    assert main(["check", "--configfile", str(tmp_path / "config.yaml")]) == 1
+    assert re.search("device: cpu.*version mismatch", capsys.readouterr().err)
+    assert main(["check", "--configfile", str(tmp_path / "config.yaml"), "--config", "device=cpu"]) == 0
 
 
 @pytest.mark.parametrize(

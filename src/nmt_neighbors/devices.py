@@ -27,6 +27,7 @@ _LOG = logging.getLogger(__name__)
 # What a scheduler sets when it gives a job cards: Slurm's, and Torque's.
 _ALLOTMENTS = ("SLURM_STEP_GPUS", "SLURM_JOB_GPUS", "SLURM_GPUS_ON_NODE", "PBS_GPUFILE")
 _NO_CARD = ("", "-1", "NoDevFiles")
+FALLBACK_NOTE = "No GPU is visible, so everything runs on the CPU (`device: gpu` makes that an error)."
 
 
 class _Driver(NamedTuple):
@@ -106,12 +107,9 @@ def shortage(count: int) -> str:
 
 
 def wanted(setting: str) -> bool:
-    """Whether the config's `device` calls for GPUs when jobs run on this machine."""
-    return setting == "gpu" or (setting == "auto" and (bool(cards()) or allotted(scheduled=False)))
-
-
-def fallback_note() -> str:
-    return _with_driver_failure("No GPU is visible, so everything runs on the CPU (`device: gpu` makes that an error)")
+    """Return whether `device` calls for GPUs on this machine. A failing driver must not send a run to the CPU."""
+    has_a_sign_of_one = setting == "auto" and bool(cards() or allotted(scheduled=False) or driver_failure())
+    return setting == "gpu" or has_a_sign_of_one
 
 
 @contextlib.contextmanager
@@ -176,8 +174,8 @@ def _require_usable(library: str, count: int) -> None:
 def acquire(setting: str, count: int, scheduled: bool, library: str = "torch") -> Iterator[str]:
     """Yield "cuda" or "cpu" for a job that was planned with `count` GPUs. A scheduler has chosen the cards already."""
     if count and not (scheduled and allotted(scheduled)):
-        if setting == "auto" and not cards() and not allotted(scheduled):
-            _LOG.warning("%s", fallback_note())
+        if setting == "auto" and not cards() and not allotted(scheduled) and not driver_failure():
+            _LOG.warning("%s", FALLBACK_NOTE)
             count = 0
         elif count > len(cards()):
             raise InputError(shortage(count))

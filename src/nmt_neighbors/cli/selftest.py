@@ -21,8 +21,7 @@ _ROW = "{:<32}{:<9}{:>7}  {}"
 
 
 def _device(setting: str) -> str:
-    """A failing driver is a fault to be found here, so it does not lead to the CPU, as it does in a run."""
-    if devices.wanted(setting) or (setting == "auto" and devices.driver_failure()):
+    if devices.wanted(setting):
         return "cuda"
     os.environ["CUDA_VISIBLE_DEVICES"] = ""
     return "cpu"

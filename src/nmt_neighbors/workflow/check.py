@@ -143,6 +143,6 @@ def notes(experiment: Experiment, cluster: bool) -> Iterator[str]:
     if device == "cpu":
         return
     if not cluster and not devices.wanted(device):
-        yield f"{devices.fallback_note()}."
+        yield devices.FALLBACK_NOTE
     elif not devices.has_gpu_build(ENGINES[engine].gpu_library):
         yield f"The {engine} search runs on the CPU: only `exact` uses a GPU, and `faiss` with faiss-gpu."
