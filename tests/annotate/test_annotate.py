@@ -178,3 +178,13 @@ def test_gum_agrees_with_nltk(reference_data):
             [(tag, word) for word, tag in tree.pos()] for tree in Tree.fromstring(f"(ALL {path.read_text()})")
         ]
         assert all(universal(tag) for leaves in ours for tag, _ in leaves)
+
+
+@pytest.mark.parametrize("wrapper", ["{}", "(ROOT {})", "( {})"])
+def test_a_tree_may_have_200_levels_beneath_its_wrapper(wrapper):
+    def nested(levels):
+        return wrapper.format("(S " * levels + "(NN dog)" + ")" * levels)
+
+    assert trees.write(trees.parse(trees.write(trees.parse(nested(200))))).count("(S ") == 200
+    with pytest.raises(InputError, match="mine.ptb, line 1: the tree is over 200 deep"):
+        trees.parse(nested(201), "mine.ptb")

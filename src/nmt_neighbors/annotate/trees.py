@@ -8,7 +8,8 @@ from typing import NamedTuple
 from nmt_neighbors.errors import InputError
 from nmt_neighbors.files.text import clean, read_lines
 
-MAX_DEPTH = 200
+MAX_DEPTH = 200  # phrases inside each other, without the wrapper
+MAX_NODES = 1000  # words and phrases. Comparing two subtrees takes the product of their sizes
 _WRAPPERS = ("", "ROOT", "TOP", "S1", "VROOT")
 # A whole preterminal comes first, since STTS has the tag `$(` and some parsers leave a bracket word unescaped.
 _TOKEN = re.compile(r"\(\s*(\$\(|[^\s()]+)\s+([^\s()]+|[()])\s*\)|\(\s*([^\s()]*)|(\))|(\S+)")
@@ -57,6 +58,11 @@ def write(node: Phrase | Leaf) -> str:
     return f"({node.label} {' '.join(map(write, node.children))})"
 
 
+def within_limit(text: str | None) -> str | None:
+    """Return a written tree, or None if it is so large that it counts as a failed parse."""
+    return text if text and text.count("(") <= MAX_NODES else None
+
+
 def _finish(node: Phrase | Leaf | None, x_fails: bool) -> Phrase | None:
     """Put one ROOT in place of any wrappers."""
     if x_fails and isinstance(node, Phrase) and node.label == "X" and node.children == leaves(node):
@@ -87,7 +93,7 @@ def parse_all(text: str, origin: str, x_fails: bool = False) -> Iterator[tuple[i
                 f"{origin}, line {line}: unexpected '{match[0][:40]}'; a tree reads (LABEL (TAG word) ...)"
             )
         elif label is not None:
-            if len(stack) == MAX_DEPTH:
+            if len(stack) > MAX_DEPTH or (len(stack) == MAX_DEPTH and stack[0].label not in _WRAPPERS):
                 raise InputError(f"{origin}, line {first_line}: the tree is over {MAX_DEPTH} deep, or lacks a ')'")
             stack.append(Phrase(re.split("[-=]", label)[0] or label, []))
             continue

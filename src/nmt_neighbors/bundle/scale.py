@@ -11,4 +11,5 @@ def at_a_safe_scale(vectors: np.ndarray) -> np.ndarray:
         return vectors
     _, exponent = np.frexp(np.abs(vectors[0]).max())
     with np.errstate(over="ignore"):
-        return np.ldexp(vectors, -exponent) if abs(exponent) > 200 else vectors
+        scaled = np.ldexp(vectors, -exponent) if abs(exponent) > 200 else vectors
+        return scaled.astype(np.float64) if vectors.dtype.itemsize > 8 else scaled  # cosines are computed in float64

@@ -1,12 +1,13 @@
 """XML that holds several languages: WMT's test sets since 2021, and TMX."""
 
+import io
 from collections.abc import Iterator
 from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from nmt_neighbors.errors import InputError
-from nmt_neighbors.files.text import open_bytes
+from nmt_neighbors.files.text import MAX_LINE_CHARACTERS, open_bytes
 from nmt_neighbors.languages import short_code
 
 _XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
@@ -22,7 +23,8 @@ def kind_of(path: Path) -> str | None:
     """`dataset` for WMT's XML, `tmx`, or None for any other file."""
     with open_bytes(path) as stream:
         try:
-            _, root = next(ElementTree.iterparse(stream, ["start"]))
+            # Only the start is parsed, since the parser would read on and on through a file of one endless word.
+            _, root = next(ElementTree.iterparse(io.BytesIO(stream.read(MAX_LINE_CHARACTERS)), ["start"]))
         except (ElementTree.ParseError, ValueError, LookupError):
             return None
     return _name(root) if _name(root) in ("dataset", "tmx") else None

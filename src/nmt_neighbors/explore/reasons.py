@@ -40,7 +40,7 @@ def explain(bundle: Bundle, relations: pd.DataFrame | None, k: int, pairs: pd.Da
     if relations is not None:
         for relation in _RELATIONS:
             holds[relation] = context.are_related(context.related_by(relation), query, neighbor) & ~share_a_key
-    if excerpt.trees and any(excerpt.trees):
+    if context.has_trees:
         ours, theirs, subtrees = context.parsed_word[query], context.parsed_word[neighbor], context.subtrees
         parsed = (ours >= 0) & (theirs >= 0)
         holds["same phrase"] = parsed & (subtrees.phrase[ours] == subtrees.phrase[theirs])

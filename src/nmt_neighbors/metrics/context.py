@@ -136,6 +136,10 @@ class Context:
     def subtrees(self) -> subtrees.Subtrees:
         return subtrees.intern(self.bundle.trees or [])
 
+    @property
+    def has_trees(self) -> bool:
+        return len(self.subtrees.shape) > 0
+
     @cached_property
     def parsed_word(self) -> np.ndarray:
         """By token: its word's place in `subtrees`; -1 if the sentence has no tree."""

@@ -44,7 +44,7 @@ def wordnet(context: Context, pairs: Pairs) -> Values:
 
 def parseval(context: Context, pairs: Pairs) -> Values:
     """The query's subtree is the gold one, and the neighbour's the test."""
-    if context.bundle.trees is None:
+    if not context.has_trees:
         return
     subtrees = context.subtrees
     parsed = (context.parsed_word[pairs.query] >= 0) & (context.parsed_word[pairs.neighbor] >= 0)

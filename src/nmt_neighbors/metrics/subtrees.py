@@ -11,8 +11,6 @@ from nmt_neighbors.annotate import trees
 from nmt_neighbors.annotate.trees import Leaf, Phrase
 
 Bracket = tuple[int, int, int]  # start, end, label
-# Words and phrases. Comparing two subtrees takes the product of their sizes, so a larger tree counts as a failed parse.
-_MAX_NODES = 1000
 
 
 @dataclass(frozen=True)
@@ -65,7 +63,7 @@ class _Builder:
 def intern(texts: Iterable[str | None]) -> Subtrees:
     builder, first_word = _Builder(), []
     for text in texts:
-        tree = trees.parse(text) if text and text.count("(") <= _MAX_NODES else None
+        tree = trees.parse(trees.within_limit(text) or "")
         first_word.append(len(builder.shape) if tree else -1)
         if tree:
             builder.add(tree)

@@ -22,8 +22,11 @@ def load(source: HuggingFaceFolder) -> tuple[Any, Any]:
             kind = transformers.AutoModelForTextEncoding
         model, report = kind.from_pretrained(folder, dtype=dtype, output_loading_info=True, **options)
         tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **options)
-    except (OSError, ValueError) as error:
-        raise InputError(f"{folder} does not hold a model and tokenizer that transformers can load: {error}") from error
+    except Exception as error:  # a damaged file raises its own reader's error, and the tokenizers' is a bare Exception
+        raise InputError(
+            f"{folder} does not hold a model and tokenizer that transformers can load ({type(error).__name__}: "
+            f"{error}). If a file there is cut short or damaged, copy or download the folder again"
+        ) from error
     # A pooler is not used, and sinusoidal positions are computed.
     missing = sorted(name for name in report["missing_keys"] if "pooler" not in name and "embed_positions" not in name)
     if missing:
