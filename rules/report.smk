@@ -76,8 +76,12 @@ rule report:
         counts=inputs.counts(),
     output:
         page=report(f"{OUT}/report.html", "captions/report.rst", category="Results"),
-        tables=report(directory(f"{OUT}/tables"), "captions/table.rst", category="Tables", patterns=["{name}.tsv"]),
-        figures=report(directory(f"{OUT}/figures"), "captions/figure.rst", category="Figures", patterns=["{name}.png"]),
+        exports=report(
+            directory(f"{OUT}/.exports"),
+            "captions/export.rst",
+            category="{folder}",
+            patterns=["{folder,tables}/{name}.tsv", "{folder,figures}/{name}.png"],
+        ),
     log:
         f"{OUT}/logs/report.log",
     conda:

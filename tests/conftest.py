@@ -127,6 +127,16 @@ def pretend_gpu(tmp_path_factory):
     return extend
 
 
+@pytest.fixture(scope="module")
+def no_figures():
+    """Drawing takes nearly all the time of a small analysis, so tests that look at no figure leave it out."""
+    from nmt_neighbors.report import items
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(items, "_write_figure", lambda *_: [])
+        yield
+
+
 @pytest.fixture
 def server(tmp_path):
     """Serves its `root` on loopback. `faults` are used up one a request: "cut", "ignore range" or a status."""

@@ -1,5 +1,6 @@
 """The Python interface: arrays in, pandas frames out."""
 
+import logging
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -11,7 +12,6 @@ from numpy.typing import ArrayLike
 from nmt_neighbors.analysis import local
 from nmt_neighbors.analysis.results import Results
 from nmt_neighbors.bundle import in_memory
-from nmt_neighbors.bundle.words import pooling
 from nmt_neighbors.metrics.columns import plain
 from nmt_neighbors.search import lists
 from nmt_neighbors.search.settings import Settings
@@ -46,6 +46,8 @@ def neighbors(
         by_view = lists.of_outside_queries(bundle, in_memory.of_queries(queries, query_tokens), settings)
         if query_tokens is None:
             del by_view["other"]
+    if note := lists.tie_note(by_view.values(), settings.k):
+        logging.getLogger(__name__).warning("Note: %s", note)
     joined = pd.concat(by_view, names=["view"]).reset_index("view").reset_index(drop=True)
     joined.attrs = {"recall": {view: frame.attrs["recall"] for view, frame in by_view.items() if frame.attrs}}
     return joined
@@ -70,7 +72,7 @@ def analyze(
     sample: int | None = None,
     name: str = "encoder",
     standardize: bool = False,
-    unit: Literal["token", "word"] = "token",
+    unit: Literal["auto", "token", "word"] = "auto",
     pool: Literal["mean", "first", "last"] = "mean",
 ) -> pd.DataFrame:
     """The rows of metrics.tsv. What was left out, and why, is logged and listed in the frame's `attrs["notes"]`.
@@ -83,7 +85,7 @@ def analyze(
     bundle = in_memory.whole(states, tokens, embeddings, vocab, trees, parts)
     settings = Settings(k, min_count, max_count, search, recall, sample)
     options = local.Options(
-        lang, str(lexicon) if lexicon else None, parser, settings, standardize, pool=pooling(unit, pool)
+        lang, str(lexicon) if lexicon else None, parser, settings, standardize, unit=unit, pool=pool
     )
     with tempfile.TemporaryDirectory(prefix="nmt-neighbors-") as folder:
         measured = local.analyze_in_memory(bundle, plain(name), options, Path(folder))

@@ -12,6 +12,7 @@ from nmt_neighbors.bundle.folder import read_bundle
 from nmt_neighbors.cli import main
 from nmt_neighbors.files import formats
 
+pytestmark = pytest.mark.usefixtures("no_figures")
 TEXT = bundles.text()
 
 
@@ -29,7 +30,7 @@ def out(tmp_path_factory):
         for seed in (1, 2)
         for layer in (10, 2)
     ]
-    assert analyze(folder / "out", *folders, bundles.write(folder / "plain one", TEXT, split=True)) == 0
+    assert analyze(folder / "out", *folders, bundles.write(folder / "plain one", TEXT, split=True), "--unit=token") == 0
     return folder / "out"
 
 

@@ -62,7 +62,7 @@ def rows(means, noise=0.005, metric="wordnet"):
     return pd.DataFrame(
         cell
         | {"system": name, "seed": seed, "layer": layer, "mean": mean}
-        | {"deviations": shared + rng.normal(0, noise, SPLITS)}
+        | {"tokenization": "word", "deviations": shared + rng.normal(0, noise, SPLITS)}
         for name, seeds in means.items()
         for seed, by_layer in enumerate(seeds)
         for layer, mean in enumerate(by_layer)

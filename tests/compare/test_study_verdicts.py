@@ -20,7 +20,10 @@ NAMES = Names(["lstm"], ["transformer"], list(CONTROL_OF.values()), CONTROL_OF)
 @pytest.fixture(scope="module")
 def rows():
     rows = pd.read_parquet(ROOT / "tests/data/study.parquet")
-    return rows.assign(deviations=rows["deviations"].map(lambda row: row.astype(np.float32), na_action="ignore"))
+    return rows.assign(
+        tokenization="one BPE",
+        deviations=rows["deviations"].map(lambda row: row.astype(np.float32), na_action="ignore"),
+    )
 
 
 @pytest.fixture(scope="module")

@@ -29,7 +29,7 @@ def study(seeds=3, **means):
         row |= {"mean": mean(group, value) if callable(mean) else mean, "chance": means.get(f"{system}_chance", 0.0)}
         # The two systems' noise is orthogonal, so that their difference has a standard error of √2 NOISE.
         signs = np.resize([1, -1], SPLITS) if system == "transformer" else rng.choice([1, -1], SPLITS // 2).repeat(2)
-        rows += [row | {"seed": seed, "deviations": NOISE * signs} for seed in range(seeds)]
+        rows += [row | {"seed": seed, "tokenization": "word", "deviations": NOISE * signs} for seed in range(seeds)]
     return pd.DataFrame(rows)
 
 

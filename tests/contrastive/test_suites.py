@@ -133,9 +133,11 @@ def test_bad_input_says_where(tmp_path, capsys, entries, scores, message):
     assert message in capsys.readouterr().err
 
 
-def test_log_probabilities_get_a_warning(tmp_path, capsys):
-    evaluate(tmp_path, PAIRS, [-score for score in SCORES])
+def test_scores_that_look_like_log_probabilities_need_their_sign_stated(tmp_path, capsys):
+    assert evaluate(tmp_path, PAIRS, [-score for score in SCORES]) is None
     assert "--higher-is-better" in capsys.readouterr().err
+    shifted = [score - 100 for score in SCORES]
+    assert evaluate(tmp_path, PAIRS, shifted, "--lower-is-better") == evaluate(tmp_path, PAIRS, SCORES)
 
 
 def test_the_interval_is_wilsons_and_widens_for_shared_sources():

@@ -23,7 +23,11 @@ def two_models(tmp_path_factory):
     systems = {"t5": {"huggingface": "google-t5/t5-small", "layers": [0, 3, 6]}}
     systems["tiny"] = {"huggingface": str(families.tiny("m2m", folder / "tiny")), "layers": "all"}
     config = {"name": "two", "directions": ["en"], "corpus": {"heldout": {"files": {"en": "text.en"}}}}
-    project = Project(folder, config | {"systems": systems, "lexicons": {"en": toy.wordnet(folder / "wordnet.xml")}})
+    project = Project(
+        folder,
+        config
+        | {"states": {"unit": "token"}, "systems": systems, "lexicons": {"en": toy.wordnet(folder / "wordnet.xml")}},
+    )
     project.run()
     return project.out
 
@@ -70,13 +74,36 @@ def test_the_findings_quote_the_tables_and_the_provenance_names_its_sources(two_
         assert fact in page
 
 
+def test_the_headlines_are_syntax_in_other_sentences_and_meaning_over_content_words(two_models):
+    rows = pd.read_csv(two_models / "metrics.tsv", sep="\t").query(
+        "system == 't5' and view == 'other' and pos == 'ALL'"
+    )
+    overview, best = (pd.read_csv(two_models / f"tables/{name}.tsv", sep="\t") for name in ("overview", "best_layers"))
+    overview, best = (each.query("system == 't5' and view == 'other'") for each in (overview, best))
+    with matplotlib.rc_context(drawing.STYLE):
+        (figure,) = drawing.pages(trends.by_layer(Study(Analysis(two_models), Background())))
+    for metric, group, column, panel in [
+        ("wordnet", "content_word", "content words: WordNet %", 1),
+        ("wordnet_related", "content_word", "content words: of it related %", 2),
+        ("other_sentence_precision", "all", "PARSEVAL in other sentences %", 3),
+    ]:
+        means = (
+            100 * rows.query(f"metric == '{metric}' and group == '{group}' and value != 0").set_index("layer")["mean"]
+        )
+        assert overview[column].tolist() == pytest.approx(means.tolist())
+        assert list(figure.axes[panel].lines[0].get_ydata()) == pytest.approx(means.tolist())
+        assert f"{means[6]:.1f}% for t5" in (two_models / "tables/findings.txt").read_text()
+    assert str(best["PARSEVAL in other sentences"].item()).split()[0] == str(means.idxmax())
+    assert (two_models / "figures/panels/layers.4-parseval-precision-view-other.pdf").exists()
+
+
 def test_each_system_has_its_own_chance_lines_and_no_label_is_small(two_models):
     study = Study(Analysis(two_models), Background())
     with matplotlib.rc_context(drawing.STYLE):
         (figure,) = drawing.pages(trends.by_layer(study))
-    lines = [line for line in figure.axes[-1].lines if line.get_label() == "matched chance"]
+    lines = [line for line in figure.axes[3].lines if line.get_label() == "matched chance"]
     rows = study.averaged.query(
-        "metric == 'parseval_precision' and view == 'other' and group == 'all' and pos == 'ALL'"
+        "metric == 'other_sentence_precision' and view == 'other' and group == 'all' and pos == 'ALL'"
     )
     expected = [(100 * own["chance_matched"]).tolist() for _, own in rows.groupby("system", sort=False)]
     assert [list(line.get_ydata()) for line in lines] == expected and expected[0][0] != expected[1][0]

@@ -1,9 +1,11 @@
 """Write report.html, with its tables and figures."""
 
+import shutil
 from pathlib import Path
 
 from nmt_neighbors.analysis.stored import Analysis
 from nmt_neighbors.download.assets import what_arrived
+from nmt_neighbors.files import atomic, ownership
 from nmt_neighbors.report import background, page
 from nmt_neighbors.workflow.call import Call
 from nmt_neighbors.workflow.jobs.report import Report
@@ -19,4 +21,10 @@ def run(job: Report, call: Call) -> None:
         accuracy=call.inputs["accuracy"],
         logs=call.folder / "logs",
     )
-    page.write(Analysis(call.folder), beside_the_analysis)
+    exports = call.output("exports")
+    with atomic.replacing(exports, folder=True) as scratch:
+        page.write(Analysis(call.folder), beside_the_analysis, scratch)
+    # Snakemake deletes a folder whole, so tables/ and figures/, where users add files, are copies and no outputs.
+    with ownership.locked(call.folder), ownership.OutFolder(call.folder).replacing("report") as scratch:
+        shutil.copytree(exports, scratch, ignore=shutil.ignore_patterns("report.html"), dirs_exist_ok=True)
+    (exports / "report.html").rename(call.output("page"))

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from nmt_neighbors.analysis import brought, layout
@@ -15,15 +15,16 @@ from nmt_neighbors.analysis.stored import Measured, StoredRun, read_measured
 from nmt_neighbors.annotate.parsers import Parser
 from nmt_neighbors.bundle.contents import Bundle
 from nmt_neighbors.bundle.folder import read_without_states
-from nmt_neighbors.bundle.words import in_words
+from nmt_neighbors.bundle.words import POOLS, UNITS, automatic_unit, in_words
 from nmt_neighbors.download.assets import Cache, has_spacy_model
 from nmt_neighbors.download.fetch import fetch_all
-from nmt_neighbors.errors import InputError
+from nmt_neighbors.errors import InputError, suggestion
 from nmt_neighbors.identity import Run, source_of
+from nmt_neighbors.languages import short_code
 from nmt_neighbors.lexicon.choice import choose
 from nmt_neighbors.lexicon.relations import open_lexicon
 from nmt_neighbors.metrics.notes import of_different_queries
-from nmt_neighbors.search.room import require_room
+from nmt_neighbors.search.memory import require_memory
 from nmt_neighbors.search.settings import Settings
 
 _LOG = logging.getLogger(__name__)
@@ -37,13 +38,17 @@ class Options:
     settings: Settings
     standardize: bool = False
     device: str = "cpu"
-    pool: str | None = None  # how the pieces of a word are pooled; None if the unit is the token
+    unit: str = "auto"
+    pool: str = "mean"  # how the pieces of a word are pooled
 
     def __post_init__(self) -> None:
         if not re.fullmatch("[a-z]{2,3}", self.language):
             raise InputError(f"the language must be a code such as en or de, not '{self.language}'")
         if self.parser not in ("auto", "stanza", "none"):
             raise InputError(f"the parser must be auto, stanza or none, not '{self.parser}'")
+        for name, value, choices in (("unit", self.unit, UNITS), ("pool", self.pool, POOLS)):
+            if value not in choices:
+                raise InputError(f"unknown {name} '{value}'; {suggestion(str(value), choices)}")
 
 
 def _parser(options: Options, cache: Cache) -> Parser | None:
@@ -59,7 +64,7 @@ def _search_and_measure(models: dict[Run, Layers], options: Options, folder: Pat
     language, settings = options.language, options.settings
     bundles = [layers.text for layers in models.values()]
     for bundle in bundles:  # a text without queries, or with too many, is refused before the slow steps
-        require_room(len(settings.queries(bundle.types, bundle.census)), min(settings.depth, len(bundle.tokens)))
+        require_memory(len(settings.queries(bundle.types, bundle.census)), min(settings.depth, len(bundle.tokens)))
 
     cache = Cache()
     wordnet = choose(options.lexicon, language, cache)
@@ -77,7 +82,7 @@ def _search_and_measure(models: dict[Run, Layers], options: Options, folder: Pat
     runs = []
     for run, layers in models.items():
         files = RunFiles.of(
-            run, bool(options.pool), options.standardize, 1, parse_shards, has_wordnet=wordnet is not None
+            run, options.unit == "word", options.standardize, 1, parse_shards, has_wordnet=wordnet is not None
         )
         for space, (shard,) in files.neighbors.items():
             search.search(layers, settings, space, folder / shard, options.device)
@@ -102,7 +107,7 @@ def analyze_in_memory(bundle: Bundle, system: str, options: Options, folder: Pat
     """`folder` is only for the steps' own use: without the states it is no whole analysis."""
     text.gather({"the bundle": bundle}, folder / layout.gathered_text(options.language))
     run = Run.of_encoder(system, options.language, seed=None)
-    bundle = in_words(bundle, options.language, options.pool) if options.pool else bundle
+    bundle = in_words(bundle, options.language, options.pool) if options.unit == "word" else bundle
     return _measured(_search_and_measure({run: InMemory(bundle)}, options, folder), folder)
 
 
@@ -111,8 +116,11 @@ def find_models(paths: list[Path], language: str) -> dict[Run, list[Brought]]:
     bundles = brought.find(paths)
     read = {bundle: bundle.language or source_of(bundle.direction) for bundle in bundles if bundle.direction}
     for bundle, own in read.items():
-        if own != language:
-            _LOG.warning("Warning: %s is of %s, but is analysed as %s.", bundle.folder, bundle.direction, language)
+        if short_code(own) != short_code(language):
+            raise InputError(
+                f"{bundle.folder} is of {bundle.direction} and so in '{own}', not in '{language}': give --lang {own}, "
+                "or correct its meta.json. A decoder's states need their `language` there"
+            )
     direction, *others = {bundle.direction for bundle in bundles}
     if others or not direction or set(read.values()) != {language}:
         direction = language
@@ -123,12 +131,16 @@ def analyze(models: dict[Run, list[Brought]], name: str, options: Options, folde
     """Write a whole analysis into `folder`, from which it will be moved to `final`."""
     sentences = folder / layout.gathered_text(options.language)
     highest = [layers[-1].folder for layers in models.values()]
-    text.gather({str(path): read_without_states(path) for path in highest}, sentences)
+    texts = {str(path): read_without_states(path) for path in highest}
+    text.gather(texts, sentences)
+    if options.unit == "auto":
+        options = replace(options, unit=automatic_unit([texts.values()]))
+    del texts
     searched = {}
     for run, layers in models.items():
         bring.bring(layers, sentences, folder / layout.bundles(run), final / layout.bundles(run))
         searched[run] = open_layers(folder / layout.bundles(run))
-        if options.pool:
+        if options.unit == "word":
             pool.pool(searched[run], options.language, options.pool, folder / layout.words(run))
             searched[run] = open_layers(folder / layout.words(run))
     runs = _search_and_measure(searched, options, folder)

@@ -6,12 +6,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from nmt_neighbors.analysis import choose
+from nmt_neighbors.analysis import choose, layout
+from nmt_neighbors.analysis.index import read_index
 from nmt_neighbors.analysis.layout import INDEX
 from nmt_neighbors.analysis.stored import Analysis
 from nmt_neighbors.bundle.contents import Bundle
 from nmt_neighbors.errors import InputError
 from nmt_neighbors.files import formats
+from nmt_neighbors.files.records import Records
 from nmt_neighbors.metrics.columns import COLUMNS
 from nmt_neighbors.metrics.context import Context
 from nmt_neighbors.metrics.families import FAMILIES
@@ -60,7 +62,27 @@ class Results:
     @cached_property
     def metrics(self) -> pd.DataFrame:
         """The rows of metrics.tsv."""
-        return formats.read_tsv(self._folder / "metrics.tsv", COLUMNS)
+        path = self._folder / "metrics.tsv"
+        if not path.is_file():
+            raise InputError(f"{path} is missing: run the workflow, or `analyze`, again")
+        metrics = formats.read_tsv(path, COLUMNS)
+        if not self._is_whole(metrics):
+            raise InputError(
+                f"{path} is cut short, or is not of the results beside it: delete it, and run the workflow, or "
+                "`analyze`, again"
+            )
+        return metrics
+
+    def _is_whole(self, metrics: pd.DataFrame) -> bool:
+        """Compare the rows with those that were measured. If only the table is there, look at how it ends."""
+        record = Records(self._folder).read("metrics.tsv")
+        measured = list(record.inputs) if record else []
+        if not measured and (self._folder / INDEX).is_file():
+            measured = [layout.measured(files.run) for files in read_index(self._folder).runs]
+        counts = [formats.about_table(self._folder / name).get("rows", 0) for name in measured]
+        if not (self._folder / "metrics.tsv").read_bytes().endswith(b"\n"):
+            return False
+        return len(metrics) == sum(counts) if counts and all(counts) else set(metrics["view"]) == set(VIEWS)
 
     def neighbors(
         self,

@@ -30,19 +30,22 @@ class Resource(NamedTuple):
 
 
 class Measured(NamedTuple):
-    metrics: pd.DataFrame  # the rows of metrics.tsv, with `language`, and `deviations`, from which intervals are made
+    metrics: pd.DataFrame  # the rows of metrics.tsv, with `language`, `tokenization`, and the intervals' `deviations`
     runs: list[dict[str, Any]]  # each run's system, direction, seed, notes, geometry and examples
 
     @property
     def published(self) -> pd.DataFrame:
         """Only the columns of metrics.tsv."""
-        return self.metrics.drop(columns=["language", "deviations"])
+        return self.metrics.drop(columns=["language", "tokenization", "deviations"])
 
 
 def read_measured(paths: list[Path]) -> Measured:
     tables, runs = zip(*map(formats.read_table, paths), strict=True)
-    with_language = [table.assign(language=about["language"]) for table, about in zip(tables, runs, strict=True)]
-    return Measured(pd.concat(with_language, ignore_index=True), list(runs))
+    marked = [
+        table.assign(language=about["language"], tokenization=about.get("tokenization", ""))
+        for table, about in zip(tables, runs, strict=True)
+    ]
+    return Measured(pd.concat(marked, ignore_index=True), list(runs))
 
 
 class StoredRun:

@@ -1,5 +1,7 @@
 """A bundle with one state for each word, pooled from those of its pieces."""
 
+import hashlib
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -7,19 +9,22 @@ import pandas as pd
 
 from nmt_neighbors.blocks import pieces
 from nmt_neighbors.bundle.contents import Bundle
-from nmt_neighbors.errors import InputError, suggestion
+from nmt_neighbors.errors import InputError
 from nmt_neighbors.languages import lower
 
-UNITS = ("token", "word")
+UNITS = ("auto", "token", "word")
 POOLS = ("mean", "first", "last")
 
 
-def pooling(unit: str, pool: str) -> str | None:
-    """None if the unit is the token, and so nothing is pooled."""
-    for name, value, choices in (("unit", unit, UNITS), ("pool", pool, POOLS)):
-        if value not in choices:
-            raise InputError(f"unknown {name} '{value}'; {suggestion(str(value), choices)}")
-    return pool if unit == "word" else None
+def tokens_digest(text: Bundle) -> str:
+    """Return a digest that is equal for two bundles if they cut the same sentences into the same pieces."""
+    rows = pd.util.hash_pandas_object(text.tokens[["sentence", "word_index", "token"]], index=False)
+    return hashlib.sha256(rows.to_numpy().tobytes()).hexdigest()
+
+
+def automatic_unit(texts: Iterable[Iterable[Bundle]]) -> str:
+    """Return `word` if the systems of any text differ in their tokens, and otherwise `token`."""
+    return "word" if any(len(set(map(tokens_digest, systems))) > 1 for systems in texts) else "token"
 
 
 def _pooled(vectors: np.ndarray, starts: np.ndarray, ends: np.ndarray, pool: str) -> np.ndarray:

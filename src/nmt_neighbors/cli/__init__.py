@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import io
 import logging
 import sys
 from pathlib import Path
@@ -65,7 +66,7 @@ def _parser() -> argparse.ArgumentParser:
         "--device", choices=["auto", "cpu", "gpu"], default="auto", help="(default: auto, a GPU if there is one)"
     )
     selftest.add_argument(
-        "--only", nargs="+", default=[], metavar="WORD", help="run only the checks whose names hold one of these words"
+        "--only", nargs="+", action="extend", default=[], metavar="WORD", help="only checks with one of these words"
     )
     selftest.add_argument("--no-speed", action="store_true", help="leave out the measurements at the paper's sizes")
     selftest.add_argument(
@@ -90,7 +91,10 @@ def _parser() -> argparse.ArgumentParser:
     )
     analyze.add_argument("--standardize", action="store_true", help="repeat everything on standardised states")
     analyze.add_argument(
-        "--unit", choices=["token", "word"], default="token", help="words give all models the same queries (token)"
+        "--unit",
+        choices=["auto", "token", "word"],
+        default="auto",
+        help="(auto: word if the tokens differ)",
     )
     analyze.add_argument("--pool", choices=["mean", "first", "last"], default="mean", help="of a word's pieces (mean)")
     neighbors = command("neighbors", "bundles", "write only the neighbour lists of a bundle")
@@ -107,7 +111,11 @@ def _parser() -> argparse.ArgumentParser:
     contrastive.add_argument(
         "--scores", type=Path, required=True, metavar="FILE", help="one a line: each reference, then its variants"
     )
-    contrastive.add_argument("--higher-is-better", action="store_true", help="for log probabilities")
+    better = contrastive.add_mutually_exclusive_group()
+    better.add_argument("--higher-is-better", action="store_const", const=True, help="for log probabilities")
+    better.add_argument(
+        "--lower-is-better", dest="higher_is_better", action="store_const", const=False, help="for costs (the default)"
+    )
     contrastive.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder to write to")
     show = command("show", "show", "print a word's neighbours in their sentences, and why they are near")
     show.add_argument("results", type=Path, metavar="RESULTS", help="results/<name>, or the --out of `analyze`")
@@ -145,11 +153,19 @@ def main(argv: list[str] | None = None) -> int:
     if rest and arguments.command != "run":
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
     arguments.rest = rest
+    for name in ("word", "text", "source") if arguments.command == "show" else ():
+        if typed := getattr(arguments, name):  # an ASCII locale leaves the bytes of UTF-8 undecoded
+            setattr(arguments, name, typed.encode(errors="surrogateescape").decode(errors="replace"))
     logging.basicConfig(format="%(message)s")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # as every file that we write, whatever the locale
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         getattr(importlib.import_module(f"nmt_neighbors.cli.{arguments.module}"), arguments.command)(arguments)
     except (InputError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
+        return 1
+    except MemoryError:
+        print("Error: the memory ran out: lower --k or --memory-mb, or search a --sample", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130

@@ -8,8 +8,11 @@ from pathlib import Path
 
 from nmt_neighbors import devices
 from nmt_neighbors.analysis import out_folder
+from nmt_neighbors.analysis.layout import INDEX
 from nmt_neighbors.bundle.folder import read_bundle
+from nmt_neighbors.bundle.meta import read_meta
 from nmt_neighbors.errors import InputError
+from nmt_neighbors.files import ownership
 from nmt_neighbors.files.locations import FINDINGS
 from nmt_neighbors.search import lists
 from nmt_neighbors.search.engines import ENGINES
@@ -30,13 +33,16 @@ def _device(arguments: Namespace) -> AbstractContextManager[str]:
 
 
 def neighbors(arguments: Namespace) -> None:
-    out_folder.require_usable(arguments.out)
-    settings = _settings(arguments)
-    bundle = read_bundle(arguments.bundle)
-    with _device(arguments) as device:
-        frames = lists.find(bundle, settings, device=device)
-    out_folder.remove_lists(arguments.out)
-    lists.write(frames, settings, arguments.out)
+    settings, out = _settings(arguments), arguments.out
+    with ownership.locked(out):
+        bundle = read_bundle(arguments.bundle)
+        out_folder.require_free_lists(out, bundle.parts)
+        with _device(arguments) as device:
+            frames = lists.find(bundle, settings, device=device)
+        out_folder.remove_lone_lists(out)
+        lists.write(frames, settings, out)
+    if note := lists.tie_note(frames.values(), settings.k):
+        print(f"Note: {note}", file=sys.stderr)
     for (part, view), frame in frames.items():
         if "recall" in frame.attrs:
             print(f"Measured recall, part {part}, view {view}: {frame.attrs['recall']:.4f}")
@@ -51,28 +57,34 @@ def analyze(arguments: Namespace) -> None:
     # Imported here, so that `neighbors` does not wait for parsers and plotting.
     from nmt_neighbors.analysis import local
     from nmt_neighbors.analysis.stored import Analysis
-    from nmt_neighbors.bundle.words import pooling
     from nmt_neighbors.compare import files as compared
     from nmt_neighbors.explore import page as explorer
     from nmt_neighbors.report import page as report
     from nmt_neighbors.report.background import Background
 
     out, settings = arguments.out, _settings(arguments)
-    pool = pooling(arguments.unit, arguments.pool)
     models = local.find_models(arguments.bundles, arguments.lang)
-    with out_folder.replacing_analysis(out) as scratch, _device(arguments) as device:
-        options = local.Options(
-            arguments.lang, arguments.lexicon, arguments.parser, settings, arguments.standardize, device, pool
-        )
-        measured = local.analyze(models, _name(arguments.bundles, out), options, scratch, out)
-        compared.write(measured, scratch)
-        explorer.write(Analysis(scratch), scratch / "explorer.html")
-        out_folder.show_lone_lists(Analysis(scratch))
-
-    analysis = Analysis(out)
-    given = {name: getattr(arguments, name) for name in ("lang", "lexicon", "parser", "unit", "pool")}
-    checksums = {name: value for stored in analysis.runs for name, value in stored.layers.checksums.items()}
-    report.write(analysis, Background(config=given | {"neighbors": asdict(settings)}, checksums=checksums))
+    with ownership.locked(out):
+        folder = ownership.OutFolder(out)
+        out_folder.require_free(folder, models)
+        folder.require_free("report", ["report.html", *report.EXPORTS])
+        parts = read_meta(next(iter(models.values()))[0].folder).get("parts")
+        out_folder.require_free_lists(out, ["full", *parts] if isinstance(parts, dict) else ["full"])
+        with folder.replacing("analyze", last=INDEX) as scratch, _device(arguments) as device:
+            given = {name: getattr(arguments, name) for name in ("lexicon", "parser", "standardize", "unit", "pool")}
+            options = local.Options(arguments.lang, settings=settings, device=device, **given)
+            measured = local.analyze(models, _name(arguments.bundles, out), options, scratch, out)
+            compared.write(measured, scratch)
+            explorer.write(Analysis(scratch), scratch / "explorer.html")
+        folder.remove("report")
+        out_folder.remove_lone_lists(out)
+        analysis = Analysis(out)
+        out_folder.show_lone_lists(analysis)
+        # The report comes second, so that a fault in it cannot cost the analysis.
+        config = {"lang": arguments.lang, **given, "neighbors": asdict(settings)}
+        checksums = {name: value for stored in analysis.runs for name, value in stored.layers.checksums.items()}
+        with folder.replacing("report") as scratch:
+            report.write(analysis, Background(config=config, checksums=checksums), scratch)
     if sys.stdout.isatty():
         print((out / FINDINGS).read_text(encoding="utf-8"))
     print(f"Wrote {out / 'report.html'} and {out / 'explorer.html'}")

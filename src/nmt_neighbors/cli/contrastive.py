@@ -6,7 +6,7 @@ from pathlib import Path
 
 from nmt_neighbors.contrastive import accuracy, aligned, suite
 from nmt_neighbors.errors import InputError
-from nmt_neighbors.files import formats
+from nmt_neighbors.files import formats, ownership
 
 
 def _read(paths: list[Path]) -> list[suite.Entry]:
@@ -18,19 +18,19 @@ def _read(paths: list[Path]) -> list[suite.Entry]:
 
 
 def contrastive(arguments: Namespace) -> None:
-    if arguments.out.exists() and not arguments.out.is_dir():
-        raise InputError(f"--out {arguments.out} is a file: name a folder")
     entries = _read(arguments.suite)
     scores = accuracy.read_scores(arguments.scores, entries)
-    notes = [note for note in accuracy.caveats(entries, scores) if " tie " in note]
-    if arguments.higher_is_better:
-        scores = [-score for score in scores]
-    elif max(scores) <= 0 > min(scores):
-        notes.append("No score is above zero. If they are log probabilities, pass --higher-is-better.")
-    for note in notes:
-        print(f"Note: {note}", file=sys.stderr)
-    table = accuracy.table(entries, scores)
-    formats.write_tsv(arguments.out / "accuracy.tsv", table[accuracy.COUNTS])
+    if arguments.higher_is_better is None and max(scores) <= 0 > min(scores):
+        raise InputError(
+            f"no score in {arguments.scores} is above zero. If they are log probabilities, pass --higher-is-better, "
+            "and otherwise --lower-is-better"
+        )
+    for note in accuracy.caveats(entries, scores):
+        if " tie " in note:
+            print(f"Note: {note}", file=sys.stderr)
+    table = accuracy.table(entries, [-score for score in scores] if arguments.higher_is_better else scores)
+    with ownership.locked(arguments.out), ownership.OutFolder(arguments.out).replacing("contrastive") as scratch:
+        formats.write_tsv(scratch / "accuracy.tsv", table[accuracy.COUNTS])
     overall, unit = table.iloc[0], "entries" if suite.is_about_senses(entries) else "pairs"
     print(
         f"{overall['correct']} of {overall['total']} {unit} are right: {overall['accuracy']:.2%} "

@@ -10,12 +10,8 @@ from nmt_neighbors.cli.workflow import OWN_CONFIG
 from nmt_neighbors.config.layers import presets
 from nmt_neighbors.config.load import load
 from nmt_neighbors.errors import InputError, suggestion
-from nmt_neighbors.files import atomic
 
-_MORE = """
-# To compare models, add them under `systems`, and make whole words the unit, so that all have the same queries:
-# states: {unit: word}
-"""
+_MORE = "\n# To compare models, add them under `systems`.\n"
 
 
 def _of_preset(name: str) -> str:
@@ -48,7 +44,9 @@ def init(arguments: Namespace) -> None:
         content, next_step = _of_own_model(arguments.model, arguments.text, arguments.lang or "en"), "Now"
     else:
         content, next_step = _of_preset(arguments.preset or "demo"), "Edit it, then"
-    if OWN_CONFIG.exists():
-        raise InputError(f"{OWN_CONFIG} exists already: edit it, or move it away first")
-    atomic.write_text(OWN_CONFIG, content)
+    try:
+        with OWN_CONFIG.open("x", encoding="utf-8") as stream:
+            stream.write(content)
+    except FileExistsError as error:
+        raise InputError(f"{OWN_CONFIG} exists already: edit it, or move it away first") from error
     print(f"Wrote {OWN_CONFIG}. {next_step}: nmt-neighbors run --cores 2")

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from nmt_neighbors.compare.estimate import Estimate, holm, interval
-from nmt_neighbors.compare.tables import RESULT, result
+from nmt_neighbors.compare.tables import RESULT, result, with_content_words
 
 _CELL = ["direction", "system", "part", "space", "view", "metric", "pos"]
 _LOWER_IS_BETTER = ("concentration", "cross_brackets")
@@ -15,7 +15,7 @@ _LOWER_IS_BETTER = ("concentration", "cross_brackets")
 
 def _by_layer(metrics: pd.DataFrame) -> Iterator[tuple[dict[str, Any], dict[int, Estimate]]]:
     """Each cell that has two or more layers, with their estimates over the seeds that have them all."""
-    overall = metrics[(metrics["group"] == "all") & metrics["layer"].notna()]
+    overall = with_content_words(metrics).query("group == 'all'").dropna(subset="layer")
     cells: dict[tuple[str, ...], dict[int, dict[int, Any]]] = {}  # by cell, layer and seed
     for row in overall.fillna({"seed": -1}).itertuples():
         cell = tuple(getattr(row, name) for name in _CELL)

@@ -12,6 +12,8 @@ _CELL = ["system", "direction", "layer", "part", "space", "view", "metric", "pos
 _COMPARED = ["space", "view", "metric", "pos", "group"]
 _NOT_SHARES = ["concentration", "matched_brackets", "cross_brackets"]
 RESULT = ["difference", "ci_low", "ci_high", "verdict"]
+DIFFERENT_TOKENS = "different tokens"  # such a difference may come from the tokenisers, and gets no verdict
+CONTENT = "CONTENT"  # in the column `pos`: all content words together
 
 
 def result(difference: Interval) -> tuple[Any, ...]:
@@ -23,6 +25,12 @@ def highest(metrics: pd.DataFrame) -> pd.DataFrame:
     """The rows of each system's highest analysed layer."""
     layer = metrics["layer"].fillna(-1)
     return metrics[layer == layer.groupby([metrics["system"], metrics["direction"]]).transform("max")]
+
+
+def with_content_words(metrics: pd.DataFrame) -> pd.DataFrame:
+    """Return the rows with the group of content words as a part of speech of its own, to be compared as those are."""
+    is_content = (metrics["group"] == "content_word") & metrics["value"].eq(1).fillna(False)
+    return metrics.assign(pos=metrics["pos"].mask(is_content, CONTENT), group=metrics["group"].mask(is_content, "all"))
 
 
 def summary(metrics: pd.DataFrame) -> pd.DataFrame:
@@ -45,9 +53,9 @@ def summary(metrics: pd.DataFrame) -> pd.DataFrame:
 
 def differences(metrics: pd.DataFrame) -> pd.DataFrame:
     """`system` less `other_system`, in their highest layers' full states."""
-    top = highest(metrics)
+    top = highest(with_content_words(metrics))
     top = top[(top["part"] == "full") & top["group"].isin(["all", "by_type"])].reset_index(drop=True)
-    means, deviations = top["mean"].to_numpy(), top["deviations"].to_numpy()
+    means, deviations, tokenization = (top[name].to_numpy() for name in ("mean", "deviations", "tokenization"))
     rows = []
     # A decoder reads another text than the encoders of its direction, so it is not compared with them.
     for (direction, _, *cell), some in top.groupby(["direction", "language", *_COMPARED], sort=False):
@@ -57,6 +65,8 @@ def differences(metrics: pd.DataFrame) -> pd.DataFrame:
             if ours and theirs:
                 about = "these models" if min(ours.seeds, theirs.seeds) < SEEDS_FOR_A_VERDICT else "the systems"
                 outcome = result(interval(ours, -theirs))
+                if tokenization[places[system][0]] != tokenization[places[other][0]]:
+                    outcome, about = (*outcome[:-1], None), DIFFERENT_TOKENS
                 rows.append((direction, system, other, *cell, ours.seeds, theirs.seeds, *outcome, about))
     pair = ["direction", "system", "other_system"]
     table = pd.DataFrame(rows, columns=[*pair, *_COMPARED, "seeds", "other_seeds", *RESULT, "about"])

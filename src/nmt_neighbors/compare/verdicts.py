@@ -66,7 +66,9 @@ class _Reading(NamedTuple):
         def measured(terms: Terms) -> Interval | None:
             return interval(*(term if over_seeds else term.of_these_models() for term in terms)) if terms else None
 
-        return cls(measured(test.difference), {name: measured(terms) for name, terms in test.checks.items()}, test.void)
+        differ = pd.concat(system.rows["tokenization"] for system in (*test.systems, *test.controls)).nunique() > 1
+        void = "the systems have different tokens: use the word as the unit" if differ else test.void
+        return cls(measured(test.difference), {name: measured(terms) for name, terms in test.checks.items()}, void)
 
     def judged(self) -> tuple[int, str]:
         """The sign that holds, or 0; and why."""

@@ -41,11 +41,13 @@ def read_table(path: Path) -> tuple[pd.DataFrame, dict[str, Any]]:
     return table.to_pandas(), about
 
 
-def is_our_table(path: Path) -> bool:
+def about_table(path: Path) -> dict[str, Any]:
+    """Return a table's `about` and its number of `rows`, without reading those; nothing for any other file."""
     try:
-        return _KEY in (pq.read_schema(path).metadata or {})
-    except (pa.ArrowException, OSError):
-        return False
+        metadata = pq.read_metadata(path)
+        return json.loads((metadata.metadata or {})[_KEY]) | {"rows": metadata.num_rows}
+    except (pa.ArrowException, OSError, KeyError):
+        return {}
 
 
 def _as_text(column: pd.Series) -> pd.Series:
@@ -81,4 +83,7 @@ def read_tsv(path: Path, types: dict[str, str]) -> pd.DataFrame:
             skipinitialspace=True,
         )
     except ValueError as error:
-        raise InputError(f"{path} is not a table as nmt-neighbors writes it ({error})") from error
+        raise InputError(
+            f"{path} is not a table as nmt-neighbors writes it ({error}): delete it, and run the workflow, or "
+            "`analyze`, again"
+        ) from error

@@ -10,6 +10,7 @@ BUNDLE_VERSION = 2
 TABLE_VERSION = 1
 INDEX_VERSION = 3  # of runs.json
 RECORD_VERSION = 1
+MANIFEST_VERSION = 4  # of written.json
 
 
 def check_version(path: Path, stored: Any, known: int) -> None:

@@ -11,13 +11,14 @@ import pandas as pd
 
 from nmt_neighbors import __version__
 from nmt_neighbors.bundle.contents import Bundle
+from nmt_neighbors.bundle.words import tokens_digest
 from nmt_neighbors.errors import InputError
 from nmt_neighbors.identity import Run
 from nmt_neighbors.metrics import examples, geometry, notes
 from nmt_neighbors.metrics.aggregate import Summary
 from nmt_neighbors.metrics.columns import COLUMNS, plain
 from nmt_neighbors.metrics.context import Context
-from nmt_neighbors.search.lists import Lists
+from nmt_neighbors.search.lists import Lists, tie_note
 from nmt_neighbors.search.settings import VIEWS, Settings
 
 
@@ -48,6 +49,7 @@ class Measurement:
         self._summary = Summary(self._context, settings, queries, self._sampled_share)
         self._tables: list[pd.DataFrame] = []
         self._notes = list(provenance.notes)
+        self._tied_layers: dict[str, list[int | None]] = {}  # by note
         self._geometry: list[dict[str, Any]] = []
         self._examples: dict[str, Any] = {}
         self._width = 0  # of the highest layer's states
@@ -81,6 +83,8 @@ class Measurement:
         for part, view in itertools.product(bundle.parts, VIEWS):
             frame = deep(part, view)
             rows += [{"part": part, "view": view} | row for row in self._summary.rows(frame, bundle.parts[part], view)]
+            if note := tie_note([frame], self._settings.k):
+                self._tied_layers.setdefault(note, []).append(layer)
             lists[part, view] = frame[frame["rank"] < self._settings.k].reset_index(drop=True)
         signature = self._signature(bundle, lists)
         shared = self._run.columns | {"layer": layer, "space": bundle.space, "signature": signature}
@@ -103,6 +107,7 @@ class Measurement:
         """The run's columns, notes, geometry, examples and queries, as the report takes them."""
         all_notes = [
             *self._notes,
+            *(note.replace(":", f"{notes.in_layers(layers)}:", 1) for note, layers in self._tied_layers.items()),
             *notes.of_what_is_left_out(self._context, self._settings),
             *notes.below_matched_chance(self.table()),
             *notes.of_narrow_spaces(self._geometry),
@@ -111,4 +116,5 @@ class Measurement:
         bundle = self._context.bundle
         text = {"language": self._run.language, "pool": bundle.pool, "tokens": len(bundle.tokens)}
         text |= {"sentences": bundle.tokens["sentence"].nunique(), "width": self._width}
+        text["tokenization"] = "word" if bundle.pool else tokens_digest(bundle)
         return self._run.columns | described | text | {"queries": self._queries}

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from nmt_neighbors.annotate.trees import MAX_NODES
 from nmt_neighbors.metrics.context import Context
 from nmt_neighbors.search.lists import Lists
 from nmt_neighbors.search.settings import Settings
@@ -57,14 +58,17 @@ def of_what_is_left_out(context: Context, settings: Settings) -> Iterator[str]:
         yield "The rows for parts of speech and the matched chance level are left out: there are no universal tags."
     elif untagged := int(context.tokens["upos"].isna().sum()):
         yield f"{untagged} tokens have no universal tag and count only under ALL."
-    if bundle.trees is None:
-        yield "PARSEVAL is left out: there are no trees, since no parser ran or none of its parses succeeded."
+    if not context.has_trees:
+        yield (
+            "PARSEVAL is left out: there are no trees, since no parser ran, or every parse failed or has over "
+            f"{MAX_NODES:,} words and phrases."
+        )
     elif failed := len(np.unique(context.sentence[context.parsed_word < 0])):
         total = len(np.unique(context.sentence))
         yield f"{failed} of {total} sentences have no tree, or one too large; their pairs are left out of PARSEVAL."
 
 
-def _in_layers(layers: Iterable[Any]) -> str:
+def in_layers(layers: Iterable[Any]) -> str:
     numbers = sorted({int(layer) for layer in layers if pd.notna(layer)})
     return f" in layer{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers))}" if numbers else ""
 
@@ -85,7 +89,7 @@ def below_matched_chance(metrics: pd.DataFrame) -> Iterator[str]:
     is_lower = (below["layer"] < overall["layer"].max()).fillna(False)
     cases = [_below_chance(rows) for _, rows in below[~is_lower].groupby(["metric", "view"], sort=False)]
     lower = below[is_lower & (below["pos"] == "ALL") & ~below["metric"].isin(below["metric"][~is_lower])]
-    cases += [f"`{metric}`{_in_layers(rows['layer'])}" for metric, rows in lower.groupby("metric", sort=False)]
+    cases += [f"`{metric}`{in_layers(rows['layer'])}" for metric, rows in lower.groupby("metric", sort=False)]
     if cases:
         yield (
             f"These are below their matched chance: {'; '.join(cases)}. Random tokens of the query's part of speech "
@@ -104,7 +108,7 @@ def of_narrow_spaces(geometry: list[dict[str, Any]]) -> Iterator[str]:
         worst = max(narrow, key=lambda space: space["random_cosine"])
         part = "" if worst["part"] == "full" else f" in the part {worst['part']}"
         yield (
-            f"Random pairs of states have a high mean cosine{_in_layers(space['layer'] for space in narrow)}. It "
+            f"Random pairs of states have a high mean cosine{in_layers(space['layer'] for space in narrow)}. It "
             f"reaches {worst['random_cosine']:.2f}{part}, of which five dimensions give {worst['top_5_share']:.0%}. A "
             "few dimensions may decide the neighbours: compare with the results of `neighbors.standardize: true` "
             "(for `analyze`, `--standardize`)."
@@ -115,7 +119,7 @@ def of_different_queries(runs: list[dict[str, Any]]) -> Iterator[tuple[str, list
     """A note, and the runs that it is about, for each direction whose systems do not all have the same queries."""
     for text in dict.fromkeys((run["direction"], run["language"]) for run in runs):
         compared = [run for run in runs if (run["direction"], run["language"]) == text]
-        if len({run["queries"]["digest"] for run in compared}) == 1:
+        if len({(run["queries"]["digest"], run.get("tokenization")) for run in compared}) == 1:
             continue
         counts = {run["system"]: run["queries"]["count"] for run in compared}
         listed = "; ".join(f"{system} has {count:,}" for system, count in counts.items())
@@ -125,6 +129,6 @@ def of_different_queries(runs: list[dict[str, Any]]) -> Iterator[tuple[str, list
             note = (
                 f"These systems are compared over different queries ({listed}), because they split the text into "
                 "different pieces or leave out different sentences. A difference between them is partly one between "
-                "their queries. With `states: {unit: word}` (for `analyze`, `--unit word`) all have the same."
+                "their queries, and gets no verdict. With the unit `auto` or `word`, all have the same."
             )
             yield note, compared

@@ -9,7 +9,7 @@ from nmt_neighbors.compare.claims import CLAIMS
 from nmt_neighbors.compare.verdicts import UNTRAINED
 from nmt_neighbors.report import cells
 from nmt_neighbors.report.cells import with_interval
-from nmt_neighbors.report.controls import MAIN
+from nmt_neighbors.report.controls import headline_columns
 from nmt_neighbors.report.study import RUN, Study, name_of
 from nmt_neighbors.report.tables import frame_of
 
@@ -27,7 +27,7 @@ _EVIDENCE = [
 
 def _names(study: Study) -> dict[str, str]:
     """Of the metrics that are compared."""
-    main = {metric: name.removesuffix(" %") for metric, name in MAIN.items()}
+    main = {metric: name.removesuffix(" %") for metric, name in headline_columns(study).items()}
     return main | {metric: "s" + name_of(metric)[1:] for metric, _ in study.label_cells}
 
 
@@ -120,7 +120,7 @@ def differences(study: Study) -> pd.DataFrame:
 
 
 def best_layers(study: Study) -> pd.DataFrame:
-    chosen = study.metrics.query("space == 'raw' and part == 'full' and pos == 'ALL'")
+    chosen = study.headlines(study.metrics.query("space == 'raw' and part == 'full'"))
     names, rows = _names(study), dict[tuple[str, ...], dict[str, Any]]()
     for best in layers.best(chosen[chosen["metric"].isin(list(names))]).itertuples():
         cell = {"direction": best.direction, "system": best.system, "view": best.view}

@@ -21,7 +21,8 @@ LAYERS = Item(
     "layers",
     "What the neighbours share, by layer",
     trends.by_layer,
-    f"Layer 0 is the embeddings. In the view `other`, the query's own type is barred from its neighbours. {_CHANCE}",
+    f"Layer 0 is the embeddings. In the view `other`, the query's own type is barred from its neighbours. "
+    f"“Related lemma” is WordNet coverage without the query's own lemma. {_CHANCE}",
     is_open=True,
 )
 FILES_ONLY = [
@@ -76,9 +77,10 @@ _WORDS = [
         "overview",
         "What explains the coverage, layer by layer",
         tables.overview,
-        "All queries, for every analysed layer. “Same token” is the share of neighbours of the query's own type. "
+        "For every analysed layer. “Same token” is the share of neighbours of the query's own type. "
         "WordNet coverage is split into neighbours that share the query's word or lemma and other related words. “In "
-        "lexicon” is the share of queries that the wordnet knows, the most it can cover.",
+        "lexicon” is the share of queries that the wordnet knows, the most it can cover. Content words are nouns, "
+        "names, full verbs, adjectives and adverbs.",
     ),
     Item(
         "figure1",
@@ -168,9 +170,10 @@ _COMPARISONS = [
         "differences",
         "One system less another",
         comparisons.differences,
-        "In percentage points, over all queries. The differences are paired by sentence, so an interval here can "
+        "In percentage points. The differences are paired by sentence, so an interval here can "
         "exclude 0 although the systems' own intervals overlap. With fewer than three seeds a row is about these "
-        "models, and not about their architectures. differences.tsv has every metric and part of speech.",
+        "models, and not about their architectures. A row of systems with different tokens shows no more than that "
+        "the tokenisers or the models differ. differences.tsv has every metric and part of speech.",
         shown=comparisons.differences_by_pair,
         heads=("pair",),
     ),
@@ -256,7 +259,7 @@ _TRANSLATION = [
         "evidence",
         "Translation, contrastive accuracy and neighbours side by side",
         contrastive.beside_neighbors,
-        "BLEU is the mean over the test sets. WordNet coverage and PARSEVAL are for all queries in the view `other`.",
+        "BLEU is the mean over the test sets. WordNet coverage and PARSEVAL are in the view `other`.",
         is_open=True,
         heads=("direction",),
     ),

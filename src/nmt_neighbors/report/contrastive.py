@@ -9,8 +9,9 @@ from matplotlib.ticker import MaxNLocator
 from scipy.special import stdtrit
 
 from nmt_neighbors.report.cells import with_interval
+from nmt_neighbors.report.controls import headline_columns
 from nmt_neighbors.report.drawing import Panel, Sheet, line, thin_line
-from nmt_neighbors.report.study import RUN, Study
+from nmt_neighbors.report.study import RUN, SYNTAX, Study
 from nmt_neighbors.report.tables import frame_of, measured, runs_of
 
 _ENOUGH_PAIRS = 20
@@ -89,7 +90,7 @@ def beside_neighbors(study: Study) -> pd.DataFrame:
     accuracies, rows = pooled(study, "phenomenon"), []
     if not len(accuracies):
         return accuracies
-    for direction, system, ours in runs_of(study.select(part="full", group="all", pos="ALL", view="other")):
+    for direction, system, ours in runs_of(study.headlines(study.select(part="full", view="other"))):
         row: dict[str, Any] = {"direction": direction, "system": system}
         row["BLEU"] = study.bleu_of(direction, system)
         for accuracy in accuracies.itertuples():
@@ -99,6 +100,7 @@ def beside_neighbors(study: Study) -> pd.DataFrame:
             if own or f"{name} %" not in row:
                 ends = (100 * end if own else None for end in (accuracy.mean, accuracy.ci_low, accuracy.ci_high))
                 row |= with_interval(f"{name} %", *ends)
-        row |= measured(ours, "WordNet %", metric="wordnet")
-        rows.append(row | measured(ours, "PARSEVAL precision %", metric="parseval_precision"))
+        for metric in ("wordnet", "wordnet_related", SYNTAX):
+            row |= measured(ours, headline_columns(study)[metric], metric=metric)
+        rows.append(row)
     return frame_of(rows)

@@ -8,7 +8,7 @@ import pandas as pd
 from nmt_neighbors.metrics import geometry as spaces
 from nmt_neighbors.report.cells import with_interval
 from nmt_neighbors.report.examples import in_context
-from nmt_neighbors.report.study import Study
+from nmt_neighbors.report.study import MEANING, SYNTAX, Study
 from nmt_neighbors.report.tables import frame_of, runs_of, with_chance
 
 MAIN = {
@@ -16,18 +16,26 @@ MAIN = {
     "embedding": "embedding %",
     "wordnet": "WordNet %",
     "wordnet_related": "related lemma %",
-    "parseval_precision": "PARSEVAL precision %",
+    SYNTAX: "PARSEVAL in other sentences %",
 }
 _SEED = re.compile(r", seed \d+(?=, layer \d+$|$)")  # in a row's name in the table of overlap
 
 
-def _compare(variants: dict[str, pd.DataFrame], heading: str) -> pd.DataFrame:
+def headline_columns(study: Study) -> dict[str, str]:
+    """Return `MAIN`, with the metrics of meaning under the heading of content words where they are over those."""
+    return {
+        metric: "content words: " * (metric in MEANING and study.has_content_words) + name
+        for metric, name in MAIN.items()
+    }
+
+
+def _compare(variants: dict[str, pd.DataFrame], heading: str, names: dict[str, str]) -> pd.DataFrame:
     everything = pd.concat(rows.assign(variant=name) for name, rows in variants.items())
     rows = []
     for direction, system, ours in runs_of(everything.query("part == 'full' and pos == 'ALL'")):
         for (view, variant), some in ours.sort_values("view", kind="stable").groupby(["view", "variant"], sort=False):
             row = {"direction": direction, "system": system, "view": view, heading: variant, "n": some["n"].max()}
-            rows.append(row | {k: v for m, name in MAIN.items() for k, v in with_chance(some, name, metric=m).items()})
+            rows.append(row | {k: v for m, name in names.items() for k, v in with_chance(some, name, metric=m).items()})
     return frame_of(rows)
 
 
@@ -41,12 +49,12 @@ def breakdowns(study: Study) -> pd.DataFrame:
     }
     if study.unit == "word":
         del variants["whole words"], variants["pieces"]
-    return _compare(variants, "mean over")
+    return _compare(variants, "mean over", MAIN)
 
 
 def standardized(study: Study) -> pd.DataFrame:
-    variants = {space: study.select(group="all", space=space) for space in ("raw", "standardized")}
-    return _compare(variants, "space") if len(variants["standardized"]) else pd.DataFrame()
+    variants = {space: study.headlines(study.select(space=space)) for space in ("raw", "standardized")}
+    return _compare(variants, "space", headline_columns(study)) if len(variants["standardized"]) else pd.DataFrame()
 
 
 def geometry(study: Study) -> pd.DataFrame:

@@ -24,6 +24,7 @@ _CHARACTERS_IN_AN_INCH, _LINE_HEIGHT = 15, 0.17
 class Panel(NamedTuple):
     title: str
     draw: Callable[[Any], None]  # on matplotlib's axes
+    name: str = ""  # from which that of its own file is made, if not from the title
 
 
 class Sheet(NamedTuple):
@@ -123,4 +124,5 @@ def single_panels(sheet: Sheet) -> Iterator[tuple[str, Figure]]:
         height = bottom + 1.6 + top
         figure.set_size_inches(COLUMN_WIDTH, height)
         figure.subplots_adjust(left / COLUMN_WIDTH, bottom / height, 0.97, 1 - top / height)
-        yield f"{number}-{re.sub(r'[^a-z0-9]+', '-', panel.title.lower()).strip('-')[:60]}", figure
+        name = re.sub(r"[^a-z0-9]+", "-", (panel.name or panel.title).lower()).strip("-")
+        yield f"{number}-{name[:60]}", figure

@@ -7,7 +7,7 @@ import pandas as pd
 
 from nmt_neighbors.bundle.contents import LABEL, SAME_WORD
 from nmt_neighbors.report import cells, contrastive
-from nmt_neighbors.report.study import Study
+from nmt_neighbors.report.study import SYNTAX, Study
 
 _MOST_NAMED = 4  # systems in one sentence
 
@@ -63,6 +63,8 @@ class _OfText:
         two = list(rows["system"].iloc[:2])
         same_cell = (paired[["direction", "metric", "view"]] == first[["direction", "metric", "view"]]).all(axis=1)
         verdicts = paired["verdict"][same_cell & paired["system"].isin(two) & paired["other_system"].isin(two)]
+        if verdicts.isna().any():
+            return " They have different tokens, so their order may come from their tokenisers."
         return "" if set(verdicts) & {"higher", "lower"} else " The highest two cannot be told apart."
 
     def _ranked(self, start: str, rows: pd.DataFrame) -> str:
@@ -70,23 +72,19 @@ class _OfText:
 
     def __iter__(self) -> Iterator[tuple[str, str]]:
         unit = "word" if self._study.unit == "word" else "token"
+        whose = "content words' neighbours" if self._study.has_content_words else "neighbours"
         if len(same := self._of("same_token", "all")):
             sentence = f"The share of a state's neighbours that are the same {unit} again is {_each(same)}."
             if len(wordnet := self._of("wordnet", "all")):
                 related = _span(self._of("wordnet_related", "all")["mean"]).replace("%", "")
-                sentence += (
-                    f" WordNet covers {_span(wordnet['mean'])}; other words than the query's give {related} points."
-                )
+                sentence += f" WordNet covers {_span(wordnet['mean'])} of {whose}; other lemmas give {related} points."
             yield sentence, "overview"
         barred = f"With the same {unit} barred,"
         for metric, start, evidence in (
-            ("wordnet", f"{barred} WordNet covers", "table3"),
+            ("wordnet", f"{barred} the share of {whose} that WordNet covers is", "overview"),
+            ("wordnet_related", "Of that, related words with another lemma give", "overview"),
             ("embedding", f"{barred} the nearest embeddings cover", "table2"),
-            (
-                "other_sentence_precision",
-                f"{barred} PARSEVAL precision with neighbours in other sentences is",
-                "table4",
-            ),
+            (SYNTAX, f"{barred} PARSEVAL precision with neighbours in other sentences is", "table4"),
         ):
             if len(rows := self._of(metric, "other")):
                 yield self._ranked(start, rows), evidence
@@ -119,7 +117,7 @@ def _of_suites(study: Study) -> Iterator[Finding]:
 
 def of(study: Study) -> list[Finding]:
     findings = []
-    for text, rows in study.select(part="full", group="all", pos="ALL").groupby("text", sort=False):
+    for text, rows in study.headlines(study.select(part="full")).groupby("text", sort=False):
         findings += [Finding(text if len(study.texts) > 1 else "", *stated) for stated in _OfText(study, rows)]
     return [*findings, *_of_suites(study), *_of_claims(study)]
 

@@ -60,13 +60,8 @@ def _write_figure(item: Item, sheet: drawing.Sheet, folder: Path) -> list[dict[s
 
 
 def write(item: Item, study: Study, folder: Path) -> dict[str, Any]:
-    """Returns what the page shows of it. The folders may hold the user's own files, so only ours are removed."""
-    tables, figures = folder / "tables", folder / "figures"
-    ours = [tables / f"{item.file}.{suffix}" for suffix in ("tsv", "tex")]
-    ours += [path for suffix in ("pdf", "png") for path in figures.rglob(f"{item.file}.[0-9]*{suffix}")]
+    """Write the item's files, and return what the page shows of it."""
     made = item.make(study)
-    for stale in [*ours, figures / f"{item.file}.pdf", figures / f"{item.file}.png"]:
-        stale.unlink(missing_ok=True)
     if isinstance(made, drawing.Sheet):
-        return {"images": _write_figure(item, made, figures)}
-    return {} if made is None or made.empty else {"table": _write_table(item, made, tables)}
+        return {"images": _write_figure(item, made, folder / "figures")}
+    return {} if made is None or made.empty else {"table": _write_table(item, made, folder / "tables")}

@@ -14,13 +14,15 @@ from nmt_neighbors.report.background import Background
 from nmt_neighbors.report.contents import CHAPTERS, FILES_ONLY, LAYERS, SYSTEMS
 from nmt_neighbors.report.study import Study
 
+_ITEMS = [SYSTEMS, LAYERS, *(item for chapter in CHAPTERS.values() for item in chapter), *FILES_ONLY]
+_FORMS = ("tables/{}.tsv", "tables/{}.tex", "figures/{}.png", "figures/{}.pdf")
+EXPORTS = [FINDINGS, *(form.format(item.file) for item in _ITEMS for form in _FORMS)]  # the names that it may write
 
-def write(analysis: Analysis, background: Background) -> None:
-    study, folder = Study(analysis, background), analysis.folder
-    for name in ("tables", "figures"):
-        (folder / name).mkdir(parents=True, exist_ok=True)
-    everything = [SYSTEMS, LAYERS, *(item for chapter in CHAPTERS.values() for item in chapter), *FILES_ONLY]
-    written = {item.file: (item, items.write(item, study, folder)) for item in everything}
+
+def write(analysis: Analysis, background: Background, folder: Path) -> None:
+    """Write report.html, tables/ and figures/ into an empty folder."""
+    study = Study(analysis, background)
+    written = {item.file: (item, items.write(item, study, folder)) for item in _ITEMS}
     claims = comparisons.by_claim(study)
     if not claims:  # their table is written all the same, and says what each would need
         del written["claims"]
@@ -41,6 +43,6 @@ def write(analysis: Analysis, background: Background) -> None:
         claims=claims,
         provenance=provenance.tables(study),
         references=provenance.references(study),
-        config=yaml.safe_dump(study.background.config, sort_keys=False, allow_unicode=True),
+        config=provenance.without_passwords(yaml.safe_dump(background.config, sort_keys=False, allow_unicode=True)),
     )
     atomic.write_text(folder / "report.html", page)

@@ -62,13 +62,18 @@ def _commit() -> str:
     return "not known: the package was not installed from git"
 
 
+def without_passwords(text: str) -> str:
+    """Remove the user name and password from each address, such as a mirror's, since reports are shared."""
+    return re.sub(r"(?<=://)[^/\s]*@", "", text)
+
+
 def _run(study: Study) -> pd.DataFrame:
     processors = {job["processor"] for job in study.background.usage if "processor" in job} or {devices.processor()}
     own_command = shlex.join([os.path.basename(sys.argv[0]), *sys.argv[1:]])
     facts = {
         "nmt-neighbors": __version__,
         "commit": _commit(),
-        "command": os.environ.get(COMMAND_VARIABLE, own_command),
+        "command": without_passwords(os.environ.get(COMMAND_VARIABLE, own_command)),
         "Python": f"{platform.python_version()} on {platform.system()} {platform.machine()}",
         "processor": "; ".join(sorted(processors)),
     }

@@ -8,17 +8,18 @@ from scipy.special import ndtri
 
 from nmt_neighbors.compare.tables import highest
 from nmt_neighbors.identity import Run
-from nmt_neighbors.report.study import Study, name_of
+from nmt_neighbors.report.study import SYNTAX, Study
 from nmt_neighbors.report.tables import frame_of, runs_of
 
 # Each metric in the views in which it can vary, and is not capped by another
 _SHOWN = [
     ("same_token", "all"),
     ("wordnet", "all"),
-    ("parseval_precision", "all"),
+    (SYNTAX, "all"),
     ("embedding", "other"),
     ("wordnet", "other"),
-    ("parseval_precision", "other"),
+    ("wordnet_related", "other"),
+    (SYNTAX, "other"),
 ]
 _DEVIATIONS_TO_95 = float(ndtri(0.975))
 
@@ -72,12 +73,12 @@ def _spread_of(seeds: pd.DataFrame) -> dict[str, float]:
 
 
 def spread(study: Study) -> pd.DataFrame:
-    top = highest(study.metrics).query("part == 'full' and space == 'raw' and pos == 'ALL' and group == 'all'")
+    top = study.headlines(highest(study.metrics).query("part == 'full' and space == 'raw'"))
     rows = []
     for direction, system, own in runs_of(top):
         for metric, view in _SHOWN:
             seeds = own[(own["metric"] == metric) & (own["view"] == view)]
             if len(seeds) > 1:
-                named = {"direction": direction, "system": system, "metric": name_of(metric), "view": view}
+                named = {"direction": direction, "system": system, "metric": study.headline_name(metric), "view": view}
                 rows.append(named | _spread_of(seeds))
     return frame_of(rows)

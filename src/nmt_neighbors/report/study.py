@@ -3,13 +3,14 @@
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from nmt_neighbors.analysis.index import Role
 from nmt_neighbors.analysis.stored import Analysis
 from nmt_neighbors.bundle.contents import LABEL, SAME_WORD
 from nmt_neighbors.compare.estimate import SEEDS_FOR_A_VERDICT
-from nmt_neighbors.compare.tables import differences, highest, summary
+from nmt_neighbors.compare.tables import CONTENT, differences, highest, summary, with_content_words
 from nmt_neighbors.compare.verdicts import Names, Verdicts, judge
 from nmt_neighbors.identity import source_of
 from nmt_neighbors.metrics.notes import of_different_queries
@@ -17,8 +18,11 @@ from nmt_neighbors.models.guard import WARNING
 from nmt_neighbors.report.background import Background
 
 RUN = ["direction", "system"]
+SYNTAX = "other_sentence_precision"  # the headline of syntax, since words of one phrase match by construction
+# The headlines of meaning. They are over content words, since function words such as "in" hit WordNet by accident.
+MEANING = ("wordnet", "wordnet_same_lemma", "wordnet_related", "in_lexicon")
 _NAMES = {"same_token": "Same token", "embedding": "Embedding", "wordnet": "WordNet"}
-_NAMES |= {"wordnet_related": "Related lemma", "parseval_precision": "PARSEVAL precision"}
+_NAMES |= {"wordnet_related": "Related lemma", SYNTAX: "PARSEVAL precision in other sentences"}
 
 
 def name_of(metric: str) -> str:
@@ -93,9 +97,25 @@ class Study:
         return [(metric, "all" if metric.endswith(SAME_WORD) else "other") for metric in metrics]
 
     @cached_property
+    def has_content_words(self) -> bool:
+        """Whether every run with a wordnet has tags that tell its content words."""
+        wordnet = self.metrics[self.metrics["metric"] == "wordnet"]
+        content = wordnet[(wordnet["group"] == "content_word") & wordnet["value"].eq(1).fillna(False)]
+        return len(content.drop_duplicates(RUN)) == len(wordnet.drop_duplicates(RUN))
+
+    def headlines(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Return each metric's overall rows. Those of meaning are over content words, if the text has tags."""
+        rows = with_content_words(rows).query("group == 'all'")
+        over_content_words = rows["metric"].isin(MEANING) & self.has_content_words
+        return rows[rows["pos"] == np.where(over_content_words, CONTENT, "ALL")].assign(pos="ALL")
+
+    def headline_name(self, metric: str) -> str:
+        return name_of(metric) + " for content words" * (metric in MEANING and self.has_content_words)
+
+    @cached_property
     def differences(self) -> pd.DataFrame:
-        """Between systems, over all queries."""
-        return differences(self.metrics.query("space == 'raw' and pos == 'ALL' and group == 'all'"))
+        """Between systems, in their headline rows."""
+        return differences(self.headlines(self.metrics.query("space == 'raw'")))
 
     def bleu_of(self, direction: str, system: str) -> float | None:
         """The mean over seeds and test sets."""
@@ -164,8 +184,8 @@ class Study:
             )
         if self.unit != "word" and any(of_different_queries(self.runs)):
             caveats.append(
-                "The systems split the text differently, so they have different queries. Compare them with whole "
-                "words as the unit."
+                "The systems split the text differently, so their differences get no verdict. Compare them with "
+                "whole words as the unit."
             )
         return caveats
 

@@ -9,10 +9,10 @@ import pandas as pd
 from nmt_neighbors.download.catalog import CORPORA
 from nmt_neighbors.report import paper
 from nmt_neighbors.report.cells import with_interval
-from nmt_neighbors.report.study import RUN, Study, name_of
+from nmt_neighbors.report.study import RUN, SYNTAX, Study, name_of
 
 _VIEWS = ("all", "other")
-_WITH_CHANCE = ("embedding", "wordnet", "parseval_precision")  # in the overview
+_WITH_CHANCE = ("embedding", "wordnet", "wordnet_related", SYNTAX)  # in the overview
 
 
 def runs_of(rows: pd.DataFrame) -> Iterator[tuple[str, str, pd.DataFrame]]:
@@ -144,18 +144,19 @@ def halves(study: Study) -> pd.DataFrame:
 
 def overview(study: Study) -> pd.DataFrame:
     """Every analysed layer, with the metrics that explain the others."""
+    over = "content words" if study.has_content_words else "all queries"
     shown = {
         "same_token": "same token %",
         "same_sentence": "same sentence %",
         "embedding": "embedding %",
-        "wordnet": "wordnet %",
-        "wordnet_same_lemma": "of it same lemma %",
-        "wordnet_related": "of it related %",
-        "in_lexicon": "in lexicon %",
-        "parseval_precision": "PARSEVAL precision %",
+        "wordnet": f"{over}: WordNet %",
+        "wordnet_same_lemma": f"{over}: of it same lemma %",
+        "wordnet_related": f"{over}: of it related %",
+        "in_lexicon": f"{over}: in lexicon %",
+        SYNTAX: "PARSEVAL in other sentences %",
     }
     rows = []
-    overall = study.averaged.query("part == 'full' and space == 'raw' and group == 'all' and pos == 'ALL'")
+    overall = study.headlines(study.averaged.query("part == 'full' and space == 'raw'"))
     for direction, system, ours in runs_of(overall):
         for (layer, view), some in ours.groupby(["layer", "view"]):
             row = {"direction": direction, "system": system, "layer": layer if layer >= 0 else None, "view": view}

@@ -8,10 +8,11 @@ import pandas as pd
 from matplotlib.ticker import MaxNLocator, NullLocator
 
 from nmt_neighbors.report.drawing import Panel, Sheet, chance_lines, line
-from nmt_neighbors.report.study import Study, name_of
+from nmt_neighbors.report.study import SYNTAX, Study, name_of
 
-_MAIN = [("same_token", "all"), ("embedding", "other"), ("wordnet", "other"), ("parseval_precision", "other")]
-_IN_A_ROW = 4
+_MAIN = [("same_token", "all"), *((metric, "other") for metric in ("wordnet", "wordnet_related", SYNTAX, "embedding"))]
+_IN_A_ROW = 3
+
 Ticks = Callable[[Any, list[int]], None]
 
 
@@ -24,7 +25,7 @@ def _draw(study: Study, rows: pd.DataFrame, x: str, label: str, ticks: Ticks, ax
         if len(points := rows[rows["system"] == system].sort_values(x)):
             line(axes, points[x], points, system, number)
             chance_lines(axes, points[x], points, number)
-    is_parseval = rows["metric"].iloc[0] == "parseval_precision"
+    is_parseval = rows["metric"].iloc[0] == SYNTAX
     axes.set(xlabel=label, ylabel="% of brackets" if is_parseval else "% of neighbours")
     ticks(axes, sorted(set(rows[x])))
     axes.set_ylim(0, 1.06 * axes.dataLim.y1 or 1)
@@ -37,18 +38,20 @@ def _sheet(
     rows = rows[(rows["part"] == "full") & (rows["space"] == "raw") & (rows["pos"] == "ALL")]
     sheet = Sheet([])
     for text, own in rows.groupby("text", sort=False):
-        panels = [
-            Panel(f"{name_of(metric)}, view {view}{study.in_text(text)}", partial(_draw, study, some, x, label, ticks))
-            for metric, view in shown
-            if len(some := own[(own["metric"] == metric) & (own["view"] == view)])
-        ]
+        panels = []
+        for metric, view in shown:
+            if len(some := own[(own["metric"] == metric) & (own["view"] == view)]):
+                name = study.headline_name(metric) if some["group"].iloc[0] == "all" else name_of(metric)
+                where = f", view {view}{study.in_text(text)}"
+                file = name_of(metric).removesuffix(" in other sentences") + where
+                panels.append(Panel(name + where, partial(_draw, study, some, x, label, ticks), file))
         sheet.rows.extend(panels[first : first + _IN_A_ROW] for first in range(0, len(panels), _IN_A_ROW))
     return sheet if sheet.rows else None
 
 
 def _by_layer(study: Study, shown: list[tuple[str, str]]) -> Sheet | None:
     """If no system has two layers, the systems stand side by side."""
-    overall = study.averaged.query("group == 'all'")
+    overall = study.headlines(study.averaged)
     if study.has_layers:
         return _sheet(study, overall.assign(layer=overall["layer"].clip(lower=0)), "layer", "layer", shown=shown)
 
@@ -84,7 +87,7 @@ def over_training(study: Study) -> Sheet | None:
     bases = {system: study.base(system) for system in study.systems}
     controlled = {base for system, base in bases.items() if base != system}
     updates = updates.groupby(["system", "direction"], as_index=False)["update"].mean()
-    rows = study.select(group="all").merge(updates.astype({"system": "str", "direction": "str"}))
+    rows = study.headlines(study.select()).merge(updates.astype({"system": "str", "direction": "str"}))
     rows["system"] = rows["system"].map(bases)
     rows = rows[rows["system"].isin(controlled)]
 

@@ -11,6 +11,7 @@ import pandas as pd
 from nmt_neighbors.analysis import layout
 from nmt_neighbors.analysis.layout import Layer
 from nmt_neighbors.analysis.stored import StoredRun
+from nmt_neighbors.bundle.words import tokens_digest
 from nmt_neighbors.files import formats
 from nmt_neighbors.metrics import overlap
 from nmt_neighbors.metrics.halves import Halves
@@ -69,10 +70,9 @@ def _of_one_group(runs: list[StoredRun]) -> Iterator[dict[str, Any]]:
 
 def write(runs: list[StoredRun], folder: Path) -> None:
     """Runs are compared if their unit is the word, or if they have the very same tokens."""
-    groups: dict[tuple[str, str, int], list[StoredRun]] = {}
+    groups: dict[tuple[str, str, str], list[StoredRun]] = {}
     for stored in runs:
-        tokens = stored.text.tokens[["sentence", "word_index", "token"]]
-        kind = 0 if stored.text.pool else int(pd.util.hash_pandas_object(tokens).sum())
+        kind = "word" if stored.text.pool else tokens_digest(stored.text)
         groups.setdefault((stored.run.direction, stored.run.language, kind), []).append(stored)
     rows = [row for group in groups.values() for row in _of_one_group(group)]
     table = pd.DataFrame(rows, columns=_COLUMNS.split()).astype(_WHOLE_NUMBERS)
