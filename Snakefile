@@ -1,21 +1,26 @@
 # Nearest neighbours of translation encoders' states. See README.md; config.yaml is the demo.
 
 import sys
+from dataclasses import replace
 
 from nmt_neighbors.errors import InputError
-from nmt_neighbors.workflow.inputs import one_of
+from nmt_neighbors.workflow.inputs import Inputs, one_of
+from nmt_neighbors.workflow.needs import Need
 from nmt_neighbors.workflow.plan import Plan
 
 try:
-    plan = Plan(workflow, config)
+    plan = Plan(workflow, config, rules)
 except InputError as error:
     sys.exit(f"Error: {error}")
 
-# The names that every file in rules/ may use
+# The names that every file in rules/ may use. Above each rule, `plan.jobs` gives the settings of its jobs.
 experiment = plan.experiment
-inputs = plan.inputs
+cfg = experiment.config  # typed, with its defaults
+corpus = experiment.corpus
+inputs = Inputs(experiment, checkpoints)
 OUT = str(experiment.folder)
 RUN = "{system}/{direction}/{seed}"
+TRAINED = experiment.trained + experiment.controls
 RUN_IN_NAME = "{system}.{direction}.{seed}"
 
 
@@ -46,6 +51,7 @@ rule all:
         f"{OUT}/bleu.tsv",
         f"{OUT}/explorer.html",
         [f"{OUT}/contrastive.tsv"] if experiment.suites else [],
+        [] if experiment.unit else [f"{OUT}/text/unit.txt", *inputs.annotated_texts()],
     localrule: True
 
 

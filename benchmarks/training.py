@@ -55,7 +55,7 @@ def main() -> None:
     parser.add_argument("--updates", type=int, default=300, help="in each stretch; fairseq's makes a fifth as many")
     parser.add_argument("--stretches", type=int, default=4)
     options = parser.parse_args()
-    systems = load([{"extends": "contrastive"}])["systems"]
+    systems = {name: system.to_train() for name, system in load([{"extends": "contrastive"}]).systems.items()}
     with tempfile.TemporaryDirectory() as folder:
         data = random_corpus(Path(folder) / "data")
         for name in options.systems:

@@ -1,9 +1,18 @@
-from nmt_neighbors.workflow.jobs.analyze import Bring, Measure, Overlap, Pool, Search, Survey, WriteIndex
+from nmt_neighbors.workflow.needs import of_search
+
+bring_jobs = plan.jobs(
+    "bring",
+    version=1,
+    settings=lambda w: experiment.own_bundles([experiment.run(w)], states=True),
+    untracked=lambda w: {"layers": experiment.bundles[experiment.run(w)]},
+    need=Need(mem_mb=(2000, 100), runtime=(15, 2), threads=(1, 0.5)),
+)
 
 
 rule bring:
     """Validate the user's bundles of one model, and record where they lie."""
     input:
+        unpack(bring_jobs.files),
         text=inputs.analysed_text,
     output:
         bundles=directory(f"{OUT}/bundles/{RUN}"),
@@ -14,18 +23,57 @@ rule bring:
     priority: 20
     conda:
         plan.environment
-    threads: plan.threads(Bring)
+    threads: bring_jobs.threads
     resources:
-        **plan.resources(Bring),
+        **bring_jobs.resources,
     params:
-        launch=plan.launch(Bring),
+        settings=bring_jobs.settings,
+        launch=bring_jobs.launch,
     shell:
-        "{params.launch} workflow/scripts/bring.py {log:q}"
+        "{params.launch} workflow/scripts/bring.py {log:q} {threads} {resources.gpu} {resources.runtime}"
+
+
+unit_jobs = plan.jobs(
+    "unit",
+    version=1,
+    settings={"texts": experiment.mixed_texts},
+    need=Need(mem_mb=(2000, 20), runtime=(15, 1)),
+)
+
+
+checkpoint unit:
+    """Decide what `unit: auto` stands for, where that depends on how several models cut the text."""
+    input:
+        unpack(unit_jobs.files),
+        bundles=[f"{OUT}/bundles/{run.path}" for runs in experiment.mixed_texts for run in runs],
+    output:
+        unit=f"{OUT}/text/unit.txt",
+    log:
+        f"{OUT}/logs/unit.log",
+    conda:
+        plan.environment
+    threads: unit_jobs.threads
+    resources:
+        **unit_jobs.resources,
+    params:
+        settings=unit_jobs.settings,
+        launch=unit_jobs.launch,
+    shell:
+        "{params.launch} workflow/scripts/unit.py {log:q} {threads} {resources.gpu} {resources.runtime}"
+
+
+pool_jobs = plan.jobs(
+    "pool",
+    version=1,
+    settings=lambda w: {"language": experiment.run(w).language, "pooling": cfg.states.pool},
+    need=Need(mem_mb=(2000, 100), runtime=(15, 3)),
+)
 
 
 rule pool:
     """One state for each word, from those of its pieces."""
     input:
+        unpack(pool_jobs.files),
         bundles=f"{OUT}/bundles/{RUN}",
     output:
         words=directory(f"{OUT}/words/{RUN}"),
@@ -33,18 +81,28 @@ rule pool:
         f"{OUT}/logs/pool/{RUN_IN_NAME}.log",
     conda:
         plan.environment
-    threads: plan.threads(Pool)
+    threads: pool_jobs.threads
     resources:
-        **plan.resources(Pool),
+        **pool_jobs.resources,
     params:
-        launch=plan.launch(Pool),
+        settings=pool_jobs.settings,
+        launch=pool_jobs.launch,
     shell:
-        "{params.launch} workflow/scripts/pool.py {log:q}"
+        "{params.launch} workflow/scripts/pool.py {log:q} {threads} {resources.gpu} {resources.runtime}"
+
+
+survey_jobs = plan.jobs(
+    "survey",
+    version=1,
+    settings=lambda w: {"unit": inputs.unit()},
+    need=Need(mem_mb=(2000, 100), runtime=(15, 2), threads=(1, 0.5)),
+)
 
 
 rule survey:
     """Validate a model's bundles and find their repeated states, once for all the shards of its search."""
     input:
+        unpack(survey_jobs.files),
         bundles=inputs.searched_bundles,
     output:
         surveys=directory(f"{OUT}/surveys/{RUN}"),
@@ -52,20 +110,36 @@ rule survey:
         f"{OUT}/logs/survey/{RUN_IN_NAME}.log",
     conda:
         plan.environment
-    threads: plan.threads(Survey)
+    threads: survey_jobs.threads
     resources:
-        **plan.resources(Survey),
+        **survey_jobs.resources,
     params:
-        launch=plan.launch(Survey),
+        settings=survey_jobs.settings,
+        launch=survey_jobs.launch,
     shell:
-        "{params.launch} workflow/scripts/survey.py {log:q}"
+        "{params.launch} workflow/scripts/survey.py {log:q} {threads} {resources.gpu} {resources.runtime}"
+
+
+search_jobs = plan.jobs(
+    "search",
+    version=2,
+    settings=lambda w: {
+        "neighbors": experiment.search,
+        "unit": inputs.unit(),
+        "space": w.space,
+        "shard": int(w.shard),
+        "shards": cfg.neighbors.shards,
+    },
+    need=of_search(experiment.search, cfg.states.dtype),
+)
 
 
 rule search:
     """Neighbour lists for one shard of the queries, in every layer, part and view."""
     input:
+        unpack(search_jobs.files),
         bundles=inputs.searched_bundles,
-        surveys=f"{OUT}/surveys/{RUN}" if experiment.config["neighbors"]["shards"] > 1 else [],
+        surveys=f"{OUT}/surveys/{RUN}" if cfg.neighbors.shards > 1 else [],
     output:
         lists=directory(f"{OUT}/neighbors/{RUN}/{{space}}/shard-{{shard}}"),
     log:
@@ -74,18 +148,27 @@ rule search:
         space="raw|standardized",
     conda:
         plan.environment
-    threads: plan.threads(Search)
+    threads: search_jobs.threads
     resources:
-        **plan.resources(Search),
+        **search_jobs.resources,
     params:
-        launch=plan.launch(Search),
+        settings=search_jobs.settings,
+        launch=search_jobs.launch,
     shell:
-        "{params.launch} workflow/scripts/search.py {log:q}"
+        "{params.launch} workflow/scripts/search.py {log:q} {threads} {resources.gpu} {resources.runtime}"
+
+
+measure_jobs = plan.jobs(
+    "measure",
+    settings=lambda w: {"files": experiment.files(experiment.run(w), inputs.unit()), "neighbors": experiment.search},
+    need=Need(mem_mb=(2000, 500), runtime=(20, 10)),
+)
 
 
 rule measure:
     """Every metric of one model, with chance levels, intervals, geometry, examples and caveats."""
     input:
+        unpack(measure_jobs.files),
         stored=inputs.stored_run,
     output:
         table=f"{OUT}/measured/{RUN}.parquet",
@@ -93,19 +176,31 @@ rule measure:
         f"{OUT}/logs/measure/{RUN_IN_NAME}.log",
     conda:
         plan.environment
-    threads: plan.threads(Measure)
+    threads: measure_jobs.threads
     resources:
-        **plan.resources(Measure),
+        **measure_jobs.resources,
     params:
-        launch=plan.launch(Measure),
+        settings=measure_jobs.settings,
+        launch=measure_jobs.launch,
     shell:
-        "{params.launch} workflow/scripts/measure.py {log:q}"
+        "{params.launch} workflow/scripts/measure.py {log:q} {threads} {resources.gpu} {resources.runtime}"
+
+
+overlap_jobs = plan.jobs(
+    "overlap",
+    settings=lambda w: {
+        "runs": [experiment.files(run, inputs.unit(), annotated=False) for run in experiment.runs],
+        "neighbors": experiment.search,
+    },
+    need=Need(mem_mb=(2000, 50), runtime=(15, 2)),
+)
 
 
 rule overlap:
     """How many neighbours each two models, and each two layers of a model, have in common."""
     input:
-        stored=inputs.stored_runs(annotated=False),
+        unpack(overlap_jobs.files),
+        stored=lambda w: inputs.stored_runs(w, annotated=False),
     output:
         table=report(f"{OUT}/overlap.tsv", "captions/overlap.rst", category="Results"),
         stored=f"{OUT}/measured/overlap.parquet",
@@ -113,19 +208,28 @@ rule overlap:
         f"{OUT}/logs/overlap.log",
     conda:
         plan.environment
-    threads: plan.threads(Overlap)
+    threads: overlap_jobs.threads
     resources:
-        **plan.resources(Overlap),
+        **overlap_jobs.resources,
     params:
-        launch=plan.launch(Overlap),
+        settings=overlap_jobs.settings,
+        launch=overlap_jobs.launch,
     shell:
-        "{params.launch} workflow/scripts/overlap.py {log:q}"
+        "{params.launch} workflow/scripts/overlap.py {log:q} {threads} {resources.gpu} {resources.runtime}"
+
+
+index_jobs = plan.jobs(
+    "index",
+    settings=lambda w: {"index": experiment.index(inputs.unit())},
+    need=Need(mem_mb=(1000, 0), runtime=(10, 0)),
+)
 
 
 rule index:
     """The list of the analysis's files, by which the report, the explorer, `show` and `load` read it."""
     input:
-        stored=inputs.stored_runs(),
+        unpack(index_jobs.files),
+        stored=inputs.stored_runs,
     output:
         index=f"{OUT}/runs.json",
     log:
@@ -133,10 +237,11 @@ rule index:
     localrule: True
     conda:
         plan.environment
-    threads: plan.threads(WriteIndex)
+    threads: index_jobs.threads
     resources:
-        **plan.resources(WriteIndex),
+        **index_jobs.resources,
     params:
-        launch=plan.launch(WriteIndex),
+        settings=index_jobs.settings,
+        launch=index_jobs.launch,
     shell:
-        "{params.launch} workflow/scripts/index.py {log:q}"
+        "{params.launch} workflow/scripts/index.py {log:q} {threads} {resources.gpu} {resources.runtime}"

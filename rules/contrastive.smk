@@ -1,11 +1,16 @@
-from nmt_neighbors.workflow.jobs.contrastive import Accuracy, Score, Suite
+suite_jobs = plan.jobs(
+    "suite",
+    version=1,
+    settings=lambda w: {"origin": experiment.suites[w.suite]},
+    need=Need(mem_mb=(3000, 0), runtime=(20, 0)),
+)
 
 
 rule suite:
     """Read or generate one contrastive suite. It goes before training, so that a faulty file shows early."""
     input:
+        unpack(suite_jobs.files),
         unpack(inputs.generated_from),
-        downloads=plan.downloads(Suite),
     output:
         suite=directory(f"{OUT}/contrastive/suites/{{suite}}"),
     log:
@@ -13,20 +18,29 @@ rule suite:
     priority: 20
     conda:
         plan.environment
-    threads: plan.threads(Suite)
+    threads: suite_jobs.threads
     resources:
-        **plan.resources(Suite),
+        **suite_jobs.resources,
     params:
-        launch=plan.launch(Suite),
+        settings=suite_jobs.settings,
+        launch=suite_jobs.launch,
     shell:
-        "{params.launch} workflow/scripts/suite.py {log:q}"
+        "{params.launch} workflow/scripts/suite.py {log:q} {threads} {resources.gpu} {resources.runtime}"
+
+
+score_jobs = plan.jobs(
+    "score",
+    version=1,
+    settings=lambda w: {**experiment.model(w), "normalization": cfg.contrastive.normalization},
+    need=Need(mem_mb=(3000, 6000), runtime=(60, 600), threads=(1, 8), gpus=1),
+)
 
 
 rule score:
     """Score every line of one suite with one model, by teacher forcing."""
     input:
+        unpack(score_jobs.files),
         model=inputs.trained_model,
-        downloads=plan.downloads(Score),
         suite=f"{OUT}/contrastive/suites/{{suite}}",
     output:
         scores=f"{OUT}/contrastive/scores/{RUN}/{{suite}}.scores",
@@ -34,21 +48,30 @@ rule score:
         f"{OUT}/logs/score/{RUN_IN_NAME}.{{suite}}.log",
     conda:
         plan.environment
-    threads: plan.threads(Score)
+    threads: score_jobs.threads
     resources:
-        **plan.resources(Score),
+        **score_jobs.resources,
     params:
-        launch=plan.launch(Score),
+        settings=score_jobs.settings,
+        launch=score_jobs.launch,
     shell:
-        "{params.launch} workflow/scripts/score.py {log:q}"
+        "{params.launch} workflow/scripts/score.py {log:q} {threads} {resources.gpu} {resources.runtime}"
+
+
+accuracy_jobs = plan.jobs(
+    "accuracy",
+    settings={"scorings": experiment.scorings, "normalization": cfg.contrastive.normalization},
+    need=Need(mem_mb=(2000, 0), runtime=(15, 10)),
+)
 
 
 rule accuracy:
     """One table with every model's accuracy on every suite."""
     input:
-        suites=inputs.suites(),
-        scores=inputs.suite_scores(),
-        train=inputs.text("train") if experiment.trained or experiment.controls else [],
+        unpack(accuracy_jobs.files),
+        suites=[f"{OUT}/contrastive/suites/{name}" for name in experiment.suites],
+        scores=[f"{OUT}/contrastive/scores/{run.path}/{name}.scores" for run, name in experiment.scorings],
+        train=inputs.text("train") if TRAINED else [],
     output:
         table=report(f"{OUT}/contrastive.tsv", "captions/contrastive.rst", category="Results"),
         stored=f"{OUT}/contrastive/accuracy.parquet",
@@ -56,10 +79,11 @@ rule accuracy:
         f"{OUT}/logs/accuracy.log",
     conda:
         plan.environment
-    threads: plan.threads(Accuracy)
+    threads: accuracy_jobs.threads
     resources:
-        **plan.resources(Accuracy),
+        **accuracy_jobs.resources,
     params:
-        launch=plan.launch(Accuracy),
+        settings=accuracy_jobs.settings,
+        launch=accuracy_jobs.launch,
     shell:
-        "{params.launch} workflow/scripts/accuracy.py {log:q}"
+        "{params.launch} workflow/scripts/accuracy.py {log:q} {threads} {resources.gpu} {resources.runtime}"

@@ -1,43 +1,71 @@
-from nmt_neighbors.workflow.jobs.corpus import PrepareSet, SplitCorpus
+from nmt_neighbors.corpus.filters import Rules
+
+PREPARING = Need(mem_mb=(1000, 500), runtime=(15, 90), threads=(1, 10))
 
 
 rule corpus:
     """Target: the cleaned and tokenised sets."""
     input:
-        inputs.text(*experiment.corpus.names),
+        inputs.text(*corpus.names),
     localrule: True
 
 
-if "train" in experiment.corpus.names:
+if "train" in corpus.names:
+
+    split_corpus_jobs = plan.jobs(
+        "split_corpus",
+        version=1,
+        settings={
+            "sources": corpus.sources("train"),
+            "languages": corpus.languages_of("train"),
+            "filters": corpus.rules,
+            "sizes": dict(sorted(corpus.drawn.items())),
+        },
+        need=Need(mem_mb=(1500, 1500), runtime=(20, 90), threads=(2, 10)),
+    )
 
     rule split_corpus:
         """Filter and tokenise the training data, draw sets from it, and remove what other sets hold."""
         input:
-            downloads=plan.downloads(SplitCorpus),
-            others=inputs.text(*experiment.corpus.given),
+            unpack(split_corpus_jobs.files),
+            others=inputs.text(*corpus.given),
         output:
-            text=inputs.text("train", *experiment.corpus.drawn),
-            plain=inputs.plain_text(*experiment.corpus.drawn),
+            text=inputs.text("train", *corpus.drawn),
+            plain=inputs.plain_text(*corpus.drawn),
             counts=f"{OUT}/corpus/counts/train.tsv",
         log:
             f"{OUT}/logs/split_corpus.log",
         conda:
             plan.environment
-        threads: plan.threads(SplitCorpus)
+        threads: split_corpus_jobs.threads
         resources:
-            **plan.resources(SplitCorpus),
+            **split_corpus_jobs.resources,
         params:
-            launch=plan.launch(SplitCorpus),
+            settings=split_corpus_jobs.settings,
+            launch=split_corpus_jobs.launch,
         shell:
-            "{params.launch} workflow/scripts/split_corpus.py {log:q}"
+            "{params.launch} workflow/scripts/split_corpus.py {log:q} {threads} {resources.gpu} {resources.runtime}"
 
 
-if "heldout" in experiment.corpus.given:
+if "heldout" in corpus.given:
+
+    prepare_heldout_jobs = plan.jobs(
+        "prepare_heldout",
+        script="prepare_set",
+        version=1,
+        need=PREPARING,
+        settings={
+            "name": "heldout",
+            "sources": corpus.sources("heldout"),
+            "languages": corpus.languages_of("heldout"),
+            "filters": Rules(max_words=0, max_pairs=cfg.corpus.max_heldout),
+        },
+    )
 
     rule prepare_heldout:
         """Tokenise the user's held-out text, keeping every line."""
         input:
-            downloads=plan.downloads(PrepareSet),
+            unpack(prepare_heldout_jobs.files),
         output:
             text=inputs.text("heldout"),
             plain=inputs.plain_text("heldout"),
@@ -46,55 +74,86 @@ if "heldout" in experiment.corpus.given:
             f"{OUT}/logs/prepare_heldout.log",
         conda:
             plan.environment
-        threads: plan.threads(PrepareSet)
+        threads: prepare_heldout_jobs.threads
         resources:
-            **plan.resources(PrepareSet),
+            **prepare_heldout_jobs.resources,
         params:
-            launch=plan.launch(PrepareSet),
+            settings=prepare_heldout_jobs.settings,
+            launch=prepare_heldout_jobs.launch,
         shell:
-            "{params.launch} workflow/scripts/prepare_set.py {log:q}"
+            "{params.launch} workflow/scripts/prepare_set.py {log:q} {threads} {resources.gpu} {resources.runtime}"
+
+
+prepare_valid_jobs = plan.jobs(
+    "prepare_valid",
+    script="prepare_set",
+    version=1,
+    need=PREPARING,
+    settings=lambda w: {
+        "name": w.set,
+        "sources": corpus.sources(w.set),
+        "languages": corpus.languages_of(w.set),
+        "filters": Rules(cfg.corpus.max_words),
+    },
+)
 
 
 rule prepare_valid:
     """Tokenise and filter a validation set that has its own source."""
     input:
-        downloads=plan.downloads(PrepareSet),
+        unpack(prepare_valid_jobs.files),
     output:
-        text=[f"{OUT}/corpus/{{set}}.{language}" for language in experiment.corpus.languages],
+        text=[f"{OUT}/corpus/{{set}}.{language}" for language in corpus.languages],
         counts=f"{OUT}/corpus/counts/{{set}}.tsv",
     log:
         f"{OUT}/logs/prepare_valid/{{set}}.log",
     wildcard_constraints:
-        set=one_of(name for name in experiment.corpus.given if name == "valid"),
+        set=one_of(name for name in corpus.given if name == "valid"),
     conda:
         plan.environment
-    threads: plan.threads(PrepareSet)
+    threads: prepare_valid_jobs.threads
     resources:
-        **plan.resources(PrepareSet),
+        **prepare_valid_jobs.resources,
     params:
-        launch=plan.launch(PrepareSet),
+        settings=prepare_valid_jobs.settings,
+        launch=prepare_valid_jobs.launch,
     shell:
-        "{params.launch} workflow/scripts/prepare_set.py {log:q}"
+        "{params.launch} workflow/scripts/prepare_set.py {log:q} {threads} {resources.gpu} {resources.runtime}"
+
+
+prepare_test_jobs = plan.jobs(
+    "prepare_test",
+    script="prepare_set",
+    version=1,
+    need=PREPARING,
+    settings=lambda w: {
+        "name": w.set,
+        "sources": corpus.sources(w.set),
+        "languages": corpus.languages_of(w.set),
+        "filters": Rules(max_words=0),
+    },
+)
 
 
 rule prepare_test:
     """Clean a test set that has its own source, keeping every line."""
     input:
-        downloads=plan.downloads(PrepareSet),
+        unpack(prepare_test_jobs.files),
     output:
-        text=[f"{OUT}/corpus/{{set}}.{language}" for language in experiment.corpus.languages],
-        plain=[f"{OUT}/corpus/plain/{{set}}.{language}" for language in experiment.corpus.languages],
+        text=[f"{OUT}/corpus/{{set}}.{language}" for language in corpus.languages],
+        plain=[f"{OUT}/corpus/plain/{{set}}.{language}" for language in corpus.languages],
         counts=f"{OUT}/corpus/counts/{{set}}.tsv",
     log:
         f"{OUT}/logs/prepare_test/{{set}}.log",
     wildcard_constraints:
-        set=one_of(name for name in experiment.corpus.given if name.startswith("test.")),
+        set=one_of(name for name in corpus.given if name.startswith("test.")),
     conda:
         plan.environment
-    threads: plan.threads(PrepareSet)
+    threads: prepare_test_jobs.threads
     resources:
-        **plan.resources(PrepareSet),
+        **prepare_test_jobs.resources,
     params:
-        launch=plan.launch(PrepareSet),
+        settings=prepare_test_jobs.settings,
+        launch=prepare_test_jobs.launch,
     shell:
-        "{params.launch} workflow/scripts/prepare_set.py {log:q}"
+        "{params.launch} workflow/scripts/prepare_set.py {log:q} {threads} {resources.gpu} {resources.runtime}"

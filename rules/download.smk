@@ -1,4 +1,10 @@
-from nmt_neighbors.workflow.jobs.corpus import Download
+download_jobs = plan.jobs(
+    "download",
+    version=1,
+    settings=lambda w: {"asset": w.asset},
+    untracked=lambda w: {"recipe": experiment.cache.recipes[w.asset], "downloads": experiment.cache.settings},
+    need=Need(mem_mb=(1000, 0), runtime=(120, 0)),
+)
 
 
 rule download:
@@ -11,17 +17,18 @@ rule download:
     localrule: True
     conda:
         plan.environment
-    threads: plan.threads(Download)
+    threads: download_jobs.threads
     resources:
-        **plan.resources(Download),
+        **download_jobs.resources,
     params:
-        launch=plan.launch(Download),
+        settings=download_jobs.settings,
+        launch=download_jobs.launch,
     shell:
-        "{params.launch} workflow/scripts/download.py {log:q}"
+        "{params.launch} workflow/scripts/download.py {log:q} {threads} {resources.gpu} {resources.runtime}"
 
 
 rule downloads:
     """Target: fetch everything now, to work offline later."""
     input:
-        inputs.downloads(experiment.outside),
+        [str(experiment.cache.folder / asset / "ready") for asset in experiment.cache.recipes],
     localrule: True

@@ -1,10 +1,18 @@
-from nmt_neighbors.workflow.jobs.report import Bleu, Explorer, Metrics, Report
+MEASURED = [f"{OUT}/measured/{run.path}.parquet" for run in experiment.runs]
+SCORES = [f"{OUT}/translations/{run.path}/{test}.json" for run, test in experiment.translations]
+
+metrics_jobs = plan.jobs(
+    "metrics",
+    settings={"order": experiment.runs},
+    need=Need(mem_mb=(1000, 20000), runtime=(10, 60)),
+)
 
 
 rule metrics:
     """Every model's metrics and geometry, the means over seeds, and the differences between systems and layers."""
     input:
-        measured=inputs.measured(),
+        unpack(metrics_jobs.files),
+        measured=MEASURED,
     output:
         table=report(f"{OUT}/metrics.tsv", "captions/metrics.rst", category="Results"),
         summary=f"{OUT}/summary.tsv",
@@ -16,64 +24,94 @@ rule metrics:
         f"{OUT}/logs/metrics.log",
     conda:
         plan.environment
-    threads: plan.threads(Metrics)
+    threads: metrics_jobs.threads
     resources:
-        **plan.resources(Metrics),
+        **metrics_jobs.resources,
     params:
-        launch=plan.launch(Metrics),
+        settings=metrics_jobs.settings,
+        launch=metrics_jobs.launch,
     shell:
-        "{params.launch} workflow/scripts/metrics.py {log:q}"
+        "{params.launch} workflow/scripts/metrics.py {log:q} {threads} {resources.gpu} {resources.runtime}"
+
+
+bleu_jobs = plan.jobs(
+    "bleu",
+    settings={"order": experiment.translations},
+    need=Need(mem_mb=(1000, 0), runtime=(10, 0)),
+)
 
 
 rule bleu:
     """One table with every translation score."""
     input:
-        scores=inputs.translation_scores(),
+        unpack(bleu_jobs.files),
+        scores=SCORES,
     output:
         table=report(f"{OUT}/bleu.tsv", "captions/bleu.rst", category="Results"),
     log:
         f"{OUT}/logs/bleu.log",
     conda:
         plan.environment
-    threads: plan.threads(Bleu)
+    threads: bleu_jobs.threads
     resources:
-        **plan.resources(Bleu),
+        **bleu_jobs.resources,
     params:
-        launch=plan.launch(Bleu),
+        settings=bleu_jobs.settings,
+        launch=bleu_jobs.launch,
     shell:
-        "{params.launch} workflow/scripts/bleu.py {log:q}"
+        "{params.launch} workflow/scripts/bleu.py {log:q} {threads} {resources.gpu} {resources.runtime}"
+
+
+explorer_jobs = plan.jobs(
+    "explorer",
+    need=Need(mem_mb=(2500, 100), runtime=(20, 5)),
+)
 
 
 rule explorer:
     """The page for looking at single words."""
     input:
+        unpack(explorer_jobs.files),
         index=f"{OUT}/runs.json",
-        stored=inputs.stored_runs(),
+        stored=inputs.stored_runs,
     output:
         page=report(f"{OUT}/explorer.html", "captions/explorer.rst", category="Results"),
     log:
         f"{OUT}/logs/explorer.log",
     conda:
         plan.environment
-    threads: plan.threads(Explorer)
+    threads: explorer_jobs.threads
     resources:
-        **plan.resources(Explorer),
+        **explorer_jobs.resources,
     params:
-        launch=plan.launch(Explorer),
+        settings=explorer_jobs.settings,
+        launch=explorer_jobs.launch,
     shell:
-        "{params.launch} workflow/scripts/explorer.py {log:q}"
+        "{params.launch} workflow/scripts/explorer.py {log:q} {threads} {resources.gpu} {resources.runtime}"
+
+
+report_jobs = plan.jobs(
+    "report",
+    settings={
+        "models": TRAINED,
+        "shown": cfg.model_dump(exclude={"device", "limits", "cluster", "downloads", "neighbors"}),
+    },
+    untracked=lambda w: {"config": cfg.as_dict(), **experiment.provenance()},
+    need=Need(mem_mb=(1500, 20000), runtime=(15, 60)),
+)
 
 
 rule report:
     """The page, with its tables and figures as files."""
     input:
+        unpack(report_jobs.files),
         index=f"{OUT}/runs.json",
-        measured=inputs.measured(),
+        measured=MEASURED,
         overlap=f"{OUT}/measured/overlap.parquet",
-        scores=inputs.translation_scores(),
-        models=inputs.models(experiment.trained + experiment.controls),
+        scores=SCORES,
+        models=inputs.models(TRAINED),
         accuracy=f"{OUT}/contrastive/accuracy.parquet" if experiment.suites else [],
-        counts=inputs.counts(),
+        counts=[f"{OUT}/corpus/counts/{name}.tsv" for name in corpus.names if name not in corpus.drawn],
     output:
         page=report(f"{OUT}/report.html", "captions/report.rst", category="Results"),
         exports=report(
@@ -86,10 +124,11 @@ rule report:
         f"{OUT}/logs/report.log",
     conda:
         plan.environment
-    threads: plan.threads(Report)
+    threads: report_jobs.threads
     resources:
-        **plan.resources(Report),
+        **report_jobs.resources,
     params:
-        launch=plan.launch(Report),
+        settings=report_jobs.settings,
+        launch=report_jobs.launch,
     shell:
-        "{params.launch} workflow/scripts/report.py {log:q}"
+        "{params.launch} workflow/scripts/report.py {log:q} {threads} {resources.gpu} {resources.runtime}"

@@ -17,11 +17,13 @@ ROOT = Path(__file__).parents[1]
 
 
 class Project:
-    def __init__(self, folder, config, root=ROOT):
-        self.folder, self.config, self.root = folder, config, root
+    def __init__(self, folder, config, root=ROOT, config_file="experiment.yaml"):
+        self.folder, self.config, self.root, self.config_file = folder, config, root, config_file
+        self.log = (folder / config_file).with_suffix(".log")
         self.environment = os.environ | {
             "NMT_NEIGHBORS_CACHE": str(ROOT / "resources"),
-            "PYTHONPATH": str(root / "src"),
+            # OTHER_SNAKEMAKE names a folder with another release of it, as `make test-lowest` installs one.
+            "PYTHONPATH": os.pathsep.join(filter(None, [str(root / "src"), os.environ.get("OTHER_SNAKEMAKE")])),
         }
         self.environment["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 
@@ -38,19 +40,19 @@ class Project:
         return Project(folder, copy.deepcopy(self.config), self.root)
 
     def command(self, *options):
-        (self.folder / "experiment.yaml").write_text(yaml.safe_dump(self.config, sort_keys=False))
+        (self.folder / self.config_file).write_text(yaml.safe_dump(self.config, sort_keys=False))
         snakefile = str(self.root / "Snakefile")
-        return [sys.executable, "-m", "snakemake", "--configfile", "experiment.yaml", "-s", snakefile, *options]
+        return [sys.executable, "-m", "snakemake", "--configfile", self.config_file, "-s", snakefile, *options]
 
     def start(self, *options):
-        with (self.folder / "output.log").open("w") as log:
+        with self.log.open("w") as log:
             command = self.command(*options)
             return subprocess.Popen(
                 command, cwd=self.folder, env=self.environment, stdout=log, stderr=log, start_new_session=True
             )
 
     def output(self):
-        return (self.folder / "output.log").read_text()
+        return self.log.read_text()
 
     def run(self, *options, succeeds=True):
         status = self.start("--cores", "2", *options).wait(timeout=3000)

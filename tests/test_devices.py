@@ -12,8 +12,7 @@ from project import Project
 
 from nmt_neighbors import InputError, devices
 from nmt_neighbors.cli import main
-from nmt_neighbors.workflow.jobs.corpus import Binarize
-from nmt_neighbors.workflow.needs import amount
+from nmt_neighbors.workflow.needs import Need
 
 
 @pytest.fixture
@@ -115,6 +114,6 @@ def test_rules_ask_for_cards_and_keep_to_the_limits(two_cards, tmp_path):
 
 
 def test_memory_and_time_grow_with_input_and_attempts():
-    job = Binarize(["de", "en"], lowercase=False)
-    assert [amount(job, "mem_mb", 3000, attempt, gpus=0) for attempt in (1, 2, 3)] == [7500, 15_000, 30_000]
-    assert amount(job, "mem_mb", 0, attempt=1, gpus=0) == 1500
+    need = Need(mem_mb=(1500, 2000), runtime=(15, 60))
+    assert [need.amount("mem_mb", 3000, attempt, gpus=0) for attempt in (1, 2, 3)] == [7500, 15_000, 30_000]
+    assert need.amount("mem_mb", 0, attempt=1, gpus=0) == 1500

@@ -42,4 +42,4 @@ def test_every_whole_config_that_is_shown_is_valid():
     whole = [config for config in map(yaml.safe_load, blocks) if "name" in config or "extends" in config]
     assert len(whole) >= 8
     for config in whole:
-        assert load([config])["systems"]
+        assert load([config]).systems

@@ -1,12 +1,11 @@
 """The package's layers, as docs/development.md lists them."""
 
 import ast
+import graphlib
 import re
 from importlib.util import resolve_name
 
 from project import ROOT
-
-from nmt_neighbors.workflow.jobs import JOBS
 
 PACKAGE = ROOT / "src/nmt_neighbors"
 
@@ -43,13 +42,21 @@ def test_no_import_points_up_the_list():
     assert not upwards
 
 
-def test_only_one_file_imports_snakemake():
-    files = [path for path in PACKAGE.rglob("*.py") if any(name.startswith("snakemake") for name in imported_by(path))]
-    assert files == [PACKAGE / "workflow/internals.py"]
+def test_no_modules_import_each_other_in_a_circle():
+    modules = {".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts): path for path in PACKAGE.rglob("*.py")}
+    imports = {
+        name: {
+            module
+            for target in imported_by(path)
+            for module in (target, target.rpartition(".")[0])
+            if module in modules
+        }
+        for name, path in modules.items()
+    }
+    assert len(list(graphlib.TopologicalSorter(imports).static_order())) == len(modules)
 
 
-def test_every_job_has_its_script_and_a_rule_that_runs_it():
-    rules = "".join(path.read_text() for path in (ROOT / "rules").glob("*.smk"))
-    launched = set(re.findall(r"plan\.launch\((\w+)\),\s+shell:\s+\S+ workflow/scripts/(\w+)\.py", rules))
-    assert launched == {(kind.__name__, script) for script, kind in JOBS.items()}
-    assert {path.stem for path in (ROOT / "workflow/scripts").glob("*.py")} == set(JOBS)
+def test_only_snakemakes_documented_names_are_imported():
+    files = [*(ROOT / "src").rglob("*.py"), *(ROOT / "workflow").rglob("*.py")]
+    used = {name for path in files for name in imported_by(path) if name.startswith("snakemake")}
+    assert used <= {"snakemake.io.ancient", "snakemake_interface_logger_plugins.base.LogHandlerBase"}

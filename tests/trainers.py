@@ -10,7 +10,7 @@ from nmt_neighbors.train.trainer import Trainer
 def training_for(prepared, system, device="cpu", data=None):
     corpus = {"train": "wmt15", "valid": 1, "heldout": 1}
     config = load([{"name": "t", "directions": ["en-de"], "corpus": corpus, "systems": {"s": system}}])
-    return Training(data or prepared / "binary", "en-de", 1, config["systems"]["s"], device)
+    return Training(data or prepared / "binary", "en-de", 1, config.systems["s"].to_train(), device)
 
 
 def trainer_for(prepared, system, device="cpu"):

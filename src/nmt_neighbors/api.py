@@ -4,7 +4,6 @@ import logging
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Literal
 
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -21,11 +20,11 @@ def neighbors(
     states: ArrayLike,
     tokens: Sequence[str] | ArrayLike | pd.DataFrame | Mapping[str, ArrayLike],
     *,
-    k: int = 10,
-    min_count: int = 10,
-    max_count: int = 2000,
-    search: str = "exact",
-    recall: float = 0.99,
+    k: int = Settings.k,
+    min_count: int = Settings.min_count,
+    max_count: int = Settings.max_count,
+    search: str = Settings.search,
+    recall: float = Settings.recall,
     sample: int | None = None,
     queries: ArrayLike | None = None,
     query_tokens: Sequence[str] | ArrayLike | None = None,
@@ -63,17 +62,17 @@ def analyze(
     trees: Sequence[str | None] | Mapping[int, str | None] | None = None,
     parts: Mapping[str, tuple[int, int]] | None = None,
     lexicon: str | Path | None = None,
-    parser: Literal["auto", "stanza", "none"] = "auto",
-    k: int = 10,
-    min_count: int = 10,
-    max_count: int = 2000,
-    search: str = "exact",
-    recall: float = 0.99,
+    parser: str = local.Options.parser,
+    k: int = Settings.k,
+    min_count: int = Settings.min_count,
+    max_count: int = Settings.max_count,
+    search: str = Settings.search,
+    recall: float = Settings.recall,
     sample: int | None = None,
     name: str = "encoder",
     standardize: bool = False,
-    unit: Literal["auto", "token", "word"] = "auto",
-    pool: Literal["mean", "first", "last"] = "mean",
+    unit: str = local.Options.unit,
+    pool: str = local.Options.pool,
 ) -> pd.DataFrame:
     """The rows of metrics.tsv. What was left out, and why, is logged and listed in the frame's `attrs["notes"]`.
     `attrs["geometry"]` has a dict for each part, space and view.
@@ -84,9 +83,7 @@ def analyze(
     """
     bundle = in_memory.whole(states, tokens, embeddings, vocab, trees, parts)
     settings = Settings(k, min_count, max_count, search, recall, sample)
-    options = local.Options(
-        lang, str(lexicon) if lexicon else None, parser, settings, standardize, unit=unit, pool=pool
-    )
+    options = local.Options(lang, settings, str(lexicon) if lexicon else None, parser, standardize, "cpu", unit, pool)
     with tempfile.TemporaryDirectory(prefix="nmt-neighbors-") as folder:
         measured = local.analyze_in_memory(bundle, plain(name), options, Path(folder))
     (about,) = measured.runs

@@ -112,6 +112,11 @@ def wanted(setting: str) -> bool:
     return setting == "gpu" or has_a_sign_of_one
 
 
+def planned(setting: str, on_a_cluster: bool) -> bool:
+    """Return whether jobs ask for GPUs. A submitting host cannot see those of the nodes."""
+    return setting != "cpu" if on_a_cluster else wanted(setting)
+
+
 @contextlib.contextmanager
 def reserve(count: int) -> Iterator[list[str]]:
     """Hold `count` cards that no other job of this user holds, waiting if need be. A killed job frees its own."""

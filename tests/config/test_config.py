@@ -8,10 +8,15 @@ from project import ROOT
 
 from nmt_neighbors import InputError, devices
 from nmt_neighbors.cli import main
+from nmt_neighbors.config import load as loading
 from nmt_neighbors.config.layers import presets
-from nmt_neighbors.config.load import load, resolve
+from nmt_neighbors.config.load import resolve
 
 MINIMAL = "name: mine\ndirections: [no]\ncorpus: {heldout: {files: {no: a.txt}}}\nsystems: {m: {huggingface: a/b}}\n"
+
+
+def load(*given):
+    return loading.load(*given).as_dict()
 
 
 def write(folder, text, name="c.yaml", encoding="utf-8"):
@@ -96,6 +101,13 @@ def test_a_config_saved_on_windows(tmp_path):
         ("directions: [en-de]\ncontrastive: {suites: {a: contrawsd}}", "no system translates de-en"),
         ("corpus: {train: [wmt51]}", "did you mean 'wmt15'"),
         ("directions: [en-fr]", "English-German"),
+        ("systems: {t: {huggingface: {model: a/b, promt: x}}}", "systems.t.huggingface: unknown key 'promt'; "),
+        ("systems: {t: {huggingface: {modle: a/b}}}", "did you mean 'model'"),
+        ("systems: {t: {fairseq: {checkpoint: a, source_dict: a, target_dict: a, bpe_code: a}}}", "mean 'bpe_codes'"),
+        ("corpus: {test: {a: [{files: {en: a, de: b}, tokenised: true}]}}", "corpus.test.a: .*mean 'tokenized'"),
+        ("contrastive: {suites: {a: {fiel: x}}}", "did you mean 'file'"),
+        ("annotation: {en: {shard: 2}}", "did you mean 'shards'"),
+        ("neighbors: {k: 0}", "neighbors.k: 0 should be greater than or equal to 1"),
         ("name: ../up", "should be letters"),
         ("name: a\nname: b", "line 3: 'name' is set twice"),
         ("neighbors:\n\tk: 3", "line 3.*tabs"),
@@ -104,6 +116,7 @@ def test_a_config_saved_on_windows(tmp_path):
 def test_a_faulty_config(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
         load([write(tmp_path, f"extends: demo\n{text}\n")])
+    assert main(["check", "--configfile", str(tmp_path / "c.yaml")]) == 1
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,8 @@
 """The pages for models that users bring."""
 
+import shutil
+from collections import Counter
+
 import bundles
 import families
 import matplotlib.text
@@ -7,7 +10,8 @@ import pages
 import pandas as pd
 import pytest
 import toy
-from project import Project
+import yaml
+from project import Project, jobs_in
 
 from nmt_neighbors.analysis.stored import Analysis
 from nmt_neighbors.cli import main
@@ -95,6 +99,26 @@ def test_the_headlines_are_syntax_in_other_sentences_and_meaning_over_content_wo
         assert f"{means[6]:.1f}% for t5" in (two_models / "tables/findings.txt").read_text()
     assert str(best["PARSEVAL in other sentences"].item()).split()[0] == str(means.idxmax())
     assert (two_models / "figures/panels/layers.4-parseval-precision-view-other.pdf").exists()
+
+
+def test_by_default_models_with_different_tokens_are_compared_by_word(two_models, tmp_path):
+    assert pd.read_csv(two_models / "differences.tsv", sep="\t")["verdict"].isna().all()
+    folder = two_models.parents[1]
+    project = Project(folder, yaml.safe_load((folder / "experiment.yaml").read_text())).copy(tmp_path / "copy")
+    del project.config["states"]
+    jobs = jobs_in(project.run("--", "results/two/metrics.tsv"))
+    assert (jobs["pool"], jobs["encode"]) == (2, 0) and project.table("differences.tsv")["verdict"].notna().all()
+    assert project.table("metrics.tsv")["signature"].str.contains("unit:word").all()
+    project.config["states"] = {"unit": "word"}
+    assert not project.planned("--", "results/two/metrics.tsv")
+    # With the same tokens the unit is the token again, and a third model repeats nothing of the other two.
+    project.config["states"] = {"unit": "auto"}
+    for name in ("t5", "third"):
+        project.config["systems"][name] = {"huggingface": str(shutil.copytree(folder / "tiny", tmp_path / name))}
+        shutil.rmtree(project.folder / ".snakemake")
+        jobs = jobs_in(project.run("--", "results/two/metrics.tsv"))
+    assert jobs == Counter(encode=1, search=1, measure=1, metrics=1)
+    assert not project.table("metrics.tsv")["signature"].str.contains("unit:word").any()
 
 
 def test_each_system_has_its_own_chance_lines_and_no_label_is_small(two_models):

@@ -10,7 +10,7 @@ from filelock import FileLock
 
 from nmt_neighbors.train import loop
 from nmt_neighbors.train.store import Goal
-from nmt_neighbors.workflow.resubmit import Resubmissions, heartbeat
+from nmt_neighbors.workflow.resubmit import Attempts, heartbeat
 
 
 def summary(model):
@@ -176,14 +176,12 @@ def test_two_processes_make_the_same_updates_as_one(train, tmp_path):
 
 
 def test_resubmission_lasts_as_long_as_checkpoints_advance(tmp_path):
-    log, policy = str(tmp_path / "train.log"), Resubmissions()
-    for attempt in range(1, 20):
-        heartbeat(log).write_text(str(attempt))
-        assert policy.allowed("lstm", log, attempt, retries=0)
-    assert [policy.allowed("lstm", log, attempt, retries=2) for attempt in (20, 20, 21, 22)] == [
-        True,
-        True,
-        True,
-        False,
-    ]
-    assert policy.free_attempts("lstm") == 19
+    attempts, stalled = Attempts(tmp_path / "train.log"), []
+    heartbeat(attempts.log).write_text("from an earlier run")
+    for attempt, checkpoint in enumerate([None, None, "20", "40", None, None, "60"], 1):
+        if checkpoint:
+            heartbeat(attempts.log).write_text(checkpoint)
+        attempts.note_start(attempt)
+        attempts.note_start(attempt)
+        stalled.append(attempts.stalled)
+    assert stalled == [0, 1, 0, 0, 1, 2, 0] and attempts.advancing == 3

@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import logging
 import os
 import re
 import signal
@@ -153,7 +152,7 @@ def test_the_whole_workflow_runs_on_slurms_cards_without_accounting(slurm, tmp_p
 @pytest.mark.parametrize("reported", ["PREEMPTED", "NODE_FAIL"])
 def test_a_job_that_slurm_has_requeued_is_not_submitted_twice(slurm, monkeypatch, reported):
     monkeypatch.setenv("PATH", f"{slurm.bin}{os.pathsep}{os.environ['PATH']}")
-    states, job = States(logging.getLogger()), slurm.call("sbatch", "--parsable", "--hold", "--wrap=true")
+    states, job = States(), slurm.call("sbatch", "--parsable", "--hold", "--wrap=true")
     assert states.translate(job, reported) == "PENDING"
     slurm.call("scancel", job)
     ended = {"PREEMPTED": "CANCELLED"}.get(reported, reported)

@@ -15,7 +15,7 @@ from project import ROOT, Project, jobs_in
 import nmt_neighbors
 from nmt_neighbors.cli import main
 
-VERSION_1 = "79cafac"
+VERSION_1, LATER = "79cafac", "a66ce44"
 CELL = ["system", "direction", "seed", "layer", "part", "space", "view", "metric", "pos", "group", "value"]
 # Prints the store's name for each of the demo's models, with the release's code or with today's.
 KEYS = """
@@ -23,19 +23,20 @@ from pathlib import Path
 from nmt_neighbors.config.load import load
 from nmt_neighbors.train import store
 config = load([Path("experiment.yaml")])
-for system in (system for system in config["systems"].values() if "arch" in system):
-    for direction in system.get("directions") or config["directions"]:
+systems = config["systems"] if isinstance(config, dict) else config.as_dict()["systems"]
+for system in (system for system in systems.values() if "arch" in system):
+    for direction in ("en-de", "de-en"):
         training = store.Training(Path("results/demo/subwords/binary"), direction, 1, system)
         print(store.digest.of_value(store.model_key(training)))
 """
 
 
-@pytest.fixture(scope="module")
-def release(tmp_path_factory):
-    archive = subprocess.run(["git", "archive", VERSION_1], cwd=ROOT, capture_output=True)
+@pytest.fixture(scope="module", params=[VERSION_1, LATER])
+def release(tmp_path_factory, request):
+    archive = subprocess.run(["git", "archive", request.param], cwd=ROOT, capture_output=True)
     if archive.returncode:
-        pytest.skip(f"the git history does not reach back to {VERSION_1}")
-    root = tmp_path_factory.mktemp("release")
+        pytest.skip(f"the git history does not reach back to {request.param}")
+    root = tmp_path_factory.mktemp(request.param, numbered=False)
     with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
         files.extractall(root, filter="data")
     return root
@@ -76,9 +77,9 @@ def test_show_and_load_read_the_results_as_they_are(old, capsys):
 
 def test_a_run_trains_nothing_and_keeps_the_means(old, tmp_path):
     project = upgraded(old, tmp_path / "project")
-    jobs = jobs_in(project.run())
-    assert not set(jobs) & {"split_corpus", "binarize", "train", "control", "encode", "translate", "score"}
-    assert {"annotate", "search"} <= set(jobs)  # their versions have been raised
+    (project.out / "tables/mine.tex").write_text("the user's own")
+    project.run()
+    assert (project.out / "tables/mine.tex").exists()
     assert project.checkpoints() == old.checkpoints()
     before = old.table("metrics.tsv")
     # The English trees are projected in another way than they were.
@@ -89,12 +90,12 @@ def test_a_run_trains_nothing_and_keeps_the_means(old, tmp_path):
     assert not project.planned()
 
 
-def test_a_setting_that_changed_with_the_upgrade_is_not_missed(old, tmp_path):
+def test_the_changelogs_way_keeps_the_costly_outputs(old, tmp_path):
+    if old.root.name == VERSION_1:
+        pytest.skip("its lists are too short for today's intervals")
     project = upgraded(old, tmp_path / "project")
-    project.config["translation"]["beam"] = 2
-    assert (project.planned()["translate"], project.planned()["encode"]) == (2, 0)
-    (project.folder / "toy corpus.en").write_text((project.folder / "toy corpus.en").read_text().replace("dog", "cat"))
-    assert project.planned()["train"] == 1
+    project.run("--touch")
+    assert set(project.planned("--forcerun", "measure")) == {"measure", "metrics", "report"}
 
 
 def test_a_copy_without_metadata_or_store_is_made_again_without_training(old, tmp_path):
@@ -106,7 +107,7 @@ def test_a_copy_without_metadata_or_store_is_made_again_without_training(old, tm
     assert (project.out / model).read_bytes() == (old.out / model).read_bytes()
 
 
-def test_an_old_out_folder_gives_its_metrics_alone(release, example, tmp_path):
+def test_an_old_out_folder_opens_and_can_be_used_again(release, example, tmp_path):
     options = [
         str(example / "bundle"),
         "--lang",
@@ -120,11 +121,17 @@ def test_an_old_out_folder_gives_its_metrics_alone(release, example, tmp_path):
     environment = Project(tmp_path, {}, release).environment
     subprocess.run([sys.executable, "-c", program, "analyze", *options], env=environment, check=True)
     before = nmt_neighbors.load(tmp_path).metrics
-    with pytest.raises(nmt_neighbors.InputError, match="run `analyze` again"):
-        nmt_neighbors.load(tmp_path).neighbors()
+    if release.name == VERSION_1:
+        with pytest.raises(nmt_neighbors.InputError, match="run `analyze` again"):
+            nmt_neighbors.load(tmp_path).neighbors()
+    else:
+        assert len(nmt_neighbors.load(tmp_path).neighbors())
+    (tmp_path / "tables/mine.tex").write_text("the user's own")
     files = {path.relative_to(tmp_path) for path in tmp_path.rglob("*")}
     assert main(["analyze", *options]) == 0
-    assert files < {path.relative_to(tmp_path) for path in tmp_path.rglob("*")}
+    assert {path for path in files if "panels" not in path.parts} <= {
+        path.relative_to(tmp_path) for path in tmp_path.rglob("*")
+    }
     assert_same_means(before, nmt_neighbors.load(tmp_path).metrics)
 
 
@@ -137,14 +144,16 @@ def test_the_demos_corpus_and_model_keys_are_those_of_the_release(release, tmp_p
     for running in [project.start("--cores", "1", "--", "results/demo/subwords/binary") for project in projects]:
         assert running.wait() == 0
     keys = [subprocess.check_output([sys.executable, "-c", KEYS], cwd=p.folder, env=p.environment) for p in projects]
-    assert keys[0] == keys[1] and len(set(keys[0].split())) == 5
+    assert keys[0] == keys[1] and len(set(keys[0].split())) == 6
     then, now = (project.out for project in projects)
     for path in then.glob("corpus/**/*.??"):
         assert path.read_bytes() == (now / path.relative_to(then)).read_bytes()
 
 
 @pytest.mark.slow
-def test_text_that_was_tokenised_wrongly_gives_a_new_model_and_the_run_says_why(release, tmp_path):
+def test_text_that_was_tokenised_wrongly_gives_a_new_model_and_the_old_one_stays(release, tmp_path):
+    if release.name != VERSION_1:
+        pytest.skip("it tokenised rightly")
     config = toy.config(tmp_path, size=100, systems=["lstm"], directions=["en-yo"])
     files = config["corpus"]["train"][0]["files"]
     files["yo"] = files.pop("de")
@@ -153,6 +162,5 @@ def test_text_that_was_tokenised_wrongly_gives_a_new_model_and_the_run_says_why(
     old, new = Project(tmp_path, config, release), Project(tmp_path, config)
     old.run("--", "models")
     before = old.checkpoints()
-    assert "earlier releases split words at combining marks" in new.run("--", "models")
+    new.run("--", "models")
     assert new.checkpoints().items() > before.items() and "ọ̀rẹ́" in (new.out / "corpus/train.yo").read_text()
-    assert "earlier releases" not in new.run("--dry-run")

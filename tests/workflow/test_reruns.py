@@ -9,7 +9,6 @@ import toy
 from project import ROOT, Project, jobs_in
 
 import nmt_neighbors
-from nmt_neighbors.workflow.jobs import JOBS
 
 PAGES = "metrics index explorer report"
 ANALYSIS = f"measure measure {PAGES}"
@@ -23,13 +22,13 @@ def with_own_code(project):
     for name in ("src", "rules", "workflow", "config", "envs"):
         shutil.copytree(ROOT / name, root / name)
     shutil.copy(ROOT / "Snakefile", root)
-    project.root, project.environment["PYTHONPATH"] = root, str(root / "src")
+    project.root, project.environment = root, Project(project.folder, {}, root).environment
     return root
 
 
-def touch_everything(project):
+def touch_the_code_and_own_files(project):
     with_own_code(project)
-    for path in project.folder.rglob("*"):
+    for path in [*project.folder.glob("toy*"), *project.folder.glob("checkout/**/*")]:
         os.utime(path)
 
 
@@ -69,7 +68,7 @@ def one_word_of_the_corpus(project):
 
 TABLE = {  # the change, and the jobs that rerun
     "no change": (lambda project: None, ""),
-    "`touch` on every file": (touch_everything, ""),
+    "`touch` on the code, or on your own files": (touch_the_code_and_own_files, ""),
     "other limits on threads, memory or time": (setting("limits", to={"threads": 1, "mem_mb": 3000}), ""),
     "a new `k`": (setting("neighbors", "k", to=4), f"search search overlap {ANALYSIS}"),
     "another lexicon": (
@@ -119,31 +118,113 @@ def test_the_docs_show_this_table():
         assert set(rows[name].split("`")[1::2]) == set(expected.split()), name
 
 
-def test_the_versions_of_the_costly_jobs():
-    """Raising one makes every user repeat that job and all after it. Do so only if its result changes."""
-    first = "download split_corpus prepare_set learn_bpe binarize train control encode translate suite score"
-    first += " gather_text annotate bring pool survey search"
-    expected = dict.fromkeys(first.split(), 1) | {"annotate": 2, "search": 2}
-    assert {name: kind.version for name, kind in JOBS.items() if kind.version} == expected
-
-
 @pytest.mark.parametrize("metadata", [True, False])
-def test_a_copy_with_new_times_has_nothing_to_do(finished, tmp_path, metadata):
-    assert not finished.copy(tmp_path / "copy", times=False, metadata=metadata).planned()
+def test_touch_makes_a_copy_with_new_times_up_to_date(finished, tmp_path, metadata):
+    project = finished.copy(tmp_path / "copy", times=False, metadata=metadata)
+    os.utime(project.out / "subwords/binary/.snakemake_timestamp")
+    assert project.planned()["train"] == 2
+    project.run("--touch")
+    assert not project.planned() and project.table("metrics.tsv").equals(finished.table("metrics.tsv"))
 
 
-def test_a_new_k_in_a_copy_gives_new_numbers_and_then_nothing_is_left_to_do(project):
-    before = project.table("metrics.tsv")
-    project.config["neighbors"]["k"] = 3
-    refused = project.run(
-        "--allowed-rules", "measure", "--forcerun", "measure", "--", measured(project), succeeds=False
+def test_touch_also_vouches_for_a_changed_setting(project):
+    project.config["translation"]["beam"] = 2
+    project.run("--touch")
+    shutil.rmtree(project.folder / ".snakemake")
+    assert not project.planned()
+    project.config["translation"]["beam"] = 1
+    assert project.planned()["translate"] == 2
+
+
+def test_snakemakes_own_views_show_a_changed_setting(finished, tmp_path):
+    project = finished.copy(tmp_path / "copy")
+    assert not project.planned()
+    project.config["translation"]["beam"] = 2
+    changed = [line for line in project.run("--list-changes", "params").splitlines() if line.startswith("results/")]
+    assert {path.split("/")[2] for path in changed} == {"translations", "report.html", ".exports"}
+    summary = [line.split("\t") for line in project.run("--summary").splitlines() if line.startswith("results/")]
+    pending = {row[0].split("/")[2] for row in summary if row[-1] == "update pending"}
+    assert pending == {"translations", "bleu.tsv", "report.html", ".exports"}
+    for trigger in ("mtime", "params"):
+        assert project.planned("--rerun-triggers", trigger) == Counter(translate=2, bleu=1, report=1)
+
+
+def test_a_dry_run_with_other_settings_neither_disturbs_a_run_nor_hides_the_change(project):
+    project.config["translation"]["beam"] = 2
+    other = Project(project.folder, project.config | {"translation": {"beam": 3}}, config_file="other.yaml")
+    running = project.start("--cores", "1", "--", "results/tiny/bleu.tsv")
+    while running.poll() is None:
+        other.planned("--nolock")
+    assert running.returncode == 0
+    for _ in ("with Snakemake's metadata", "without"):
+        assert other.planned("--rerun-triggers", "mtime")["translate"] == 2
+        assert project.planned() == Counter(report=1)
+        shutil.rmtree(project.folder / ".snakemake")
+
+
+def test_a_new_k_gives_new_numbers_and_keeps_the_users_files(project):
+    before, mine = (
+        project.table("metrics.tsv"),
+        [project.out / "tables/mine.tex", project.out / "figures/a/figure1.png"],
     )
-    assert "is out of date (settings.k)" in refused and "Traceback" not in refused
-    assert jobs_in(project.run("--forcerun", "measure"))["search"] == 2
+    for path in mine:
+        path.parent.mkdir(exist_ok=True)
+        path.write_text("the user's own")
+    project.config["neighbors"]["k"] = 3
+    del project.config["systems"]["transformer"]
+    refused = project.run("--allowed-rules", "measure", "--", measured(project), succeeds=False)
+    assert "was searched with k 5, not 3" in refused and "Traceback" not in refused
+    assert jobs_in(project.run())["search"] == 1
     after = project.table("metrics.tsv")
     assert after["signature"].str.startswith("k:3|").all() and after["mean"][0] != before["mean"][0]
     assert nmt_neighbors.load(project.out).neighbors("lstm")["rank"].max() == 2
+    assert [path.read_text() for path in mine] == ["the user's own"] * 2
+    jobs = (project.out / "report.html").read_text().split("Time and memory of each job")[1]
+    assert "lstm en-de 1" in jobs and "transformer en-de" not in jobs
     assert not project.planned()
+    project.config["neighbors"]["k"] = 5
+    shutil.rmtree(project.folder / ".snakemake")
+    assert project.planned()["search"] == 1
+
+
+@pytest.mark.parametrize(
+    "name, options",
+    [
+        ("summary.tsv", []),
+        ("tables/table3.tex", []),
+        ("neighbors/lstm/en-de/1/raw/shard-0/notes.txt", []),
+        ("bundles/lstm/en-de/1/layer-2/trees.ptb", ["--forcerun", "encode"]),
+    ],
+)
+def test_a_file_of_the_users_in_the_way_stops_the_run(project, name, options):
+    (project.out / name).write_text("the user's own")
+    project.config["neighbors"]["k"] = 3
+    assert f"have changed since: results/tiny/{name}" in project.run(*options, succeeds=False)
+    assert (project.out / name).read_text() == "the user's own" and (project.out / "metrics.tsv").exists()
+
+
+def test_a_folder_of_results_that_is_the_users_own_is_not_touched(project):
+    project.config["name"] = "paper"
+    project.out.mkdir()
+    (project.out / "bleu.tsv").write_text("the user's own")
+    assert "results/paper/bleu.tsv" in project.run(succeeds=False)
+    assert [path.name for path in project.out.iterdir()] == ["bleu.tsv"]
+
+
+def test_weights_that_were_copied_without_the_store_go_into_it_before_they_are_replaced(project):
+    shutil.rmtree(project.folder / "results/_models")
+    model = "results/tiny/models/lstm/en-de/1"
+    weights = (project.folder / model / "model.pt").read_bytes()
+    project.config["systems"]["lstm"]["training"]["lr"] = 0.02
+    project.run("--", model)
+    assert (project.folder / model / "model.pt").read_bytes() != weights
+    project.config["systems"]["lstm"]["training"]["lr"] = 0.01
+    project.run("--", model)
+    assert (project.folder / model / "model.pt").read_bytes() == weights and len(project.checkpoints()) == 1
+    shutil.rmtree(project.folder / "results/_models")
+    project.run("--forcerun", "train", "--", model)  # which is how a model is trained afresh
+    (kept,) = project.folder.glob("results/_models/replaced/*/model.pt")
+    assert kept.read_bytes() == weights and len(project.checkpoints()) == 1
 
 
 def measured(project):

@@ -1,10 +1,10 @@
 """Annotate one shard of the analysed text."""
 
 from nmt_neighbors.analysis.steps.annotate import annotate
+from nmt_neighbors.annotate.parsers import Parser
 from nmt_neighbors.workflow.call import Call
-from nmt_neighbors.workflow.jobs.annotate import Annotate
 
 
-def run(job: Annotate, call: Call) -> None:
+def run(call: Call, language: str, parser: Parser, shard: int, shards: int) -> None:
     text, table = call.input("text"), call.output("table")
-    annotate(text, job.language, job.parser, table, job.shard, job.shards, call.device, call.threads)
+    annotate(text, language, parser, table, shard, shards, call.device, call.threads)

@@ -2,8 +2,7 @@
 
 from nmt_neighbors.report import bleu
 from nmt_neighbors.workflow.call import Call
-from nmt_neighbors.workflow.jobs.report import Bleu
 
 
-def run(job: Bleu, call: Call) -> None:
+def run(call: Call) -> None:
     bleu.write(call.inputs["scores"], call.output("table"))

@@ -1,10 +1,11 @@
 """Fill one folder of the cache."""
 
+from typing import Any
+
 from nmt_neighbors.download.assets import Cache
 from nmt_neighbors.download.fetch import fetch
 from nmt_neighbors.workflow.call import Call
-from nmt_neighbors.workflow.jobs.corpus import Download
 
 
-def run(job: Download, call: Call) -> None:
-    fetch(Cache(job.settings, {job.asset: job.recipe}), job.asset)
+def run(call: Call, asset: str, recipe: dict[str, Any], downloads: dict[str, Any]) -> None:
+    fetch(Cache(downloads, {asset: recipe}), asset)

@@ -3,8 +3,7 @@
 from nmt_neighbors.analysis.stored import Analysis
 from nmt_neighbors.explore import page
 from nmt_neighbors.workflow.call import Call
-from nmt_neighbors.workflow.jobs.report import Explorer
 
 
-def run(job: Explorer, call: Call) -> None:
+def run(call: Call) -> None:
     page.write(Analysis(call.folder), call.output("page"))

@@ -1,11 +1,13 @@
 """Write the annotations that the held-out text brings."""
 
 from nmt_neighbors.corpus import labels
+from nmt_neighbors.corpus.sources import Source
 from nmt_neighbors.files import formats
 from nmt_neighbors.workflow.call import Call
-from nmt_neighbors.workflow.jobs.annotate import Gold
 
 
-def run(job: Gold, call: Call) -> None:
-    table = labels.table(job.sources, job.languages, job.language, job.labels, job.limit)
+def run(
+    call: Call, language: str, sources: list[Source], languages: list[str], names: list[str] | None, limit: int | None
+) -> None:
+    table = labels.table(sources, languages, language, names, limit)
     formats.write_table(call.output("table"), table)

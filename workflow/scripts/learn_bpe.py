@@ -2,8 +2,7 @@
 
 from nmt_neighbors.corpus import subwords
 from nmt_neighbors.workflow.call import Call
-from nmt_neighbors.workflow.jobs.corpus import LearnBpe
 
 
-def run(job: LearnBpe, call: Call) -> None:
-    subwords.learn(call.inputs["train"], job.merges, job.lowercase, call.output("codes"))
+def run(call: Call, merges: int, lowercase: bool) -> None:
+    subwords.learn(call.inputs["train"], merges, lowercase, call.output("codes"))

@@ -1,10 +1,11 @@
 """Compute every metric of one run."""
 
+from nmt_neighbors.analysis.layout import RunFiles
 from nmt_neighbors.analysis.steps.measure import measure
 from nmt_neighbors.analysis.stored import StoredRun
+from nmt_neighbors.search.settings import Settings
 from nmt_neighbors.workflow.call import Call
-from nmt_neighbors.workflow.jobs.analyze import Measure
 
 
-def run(job: Measure, call: Call) -> None:
-    measure(StoredRun(call.folder, job.files, job.settings))
+def run(call: Call, files: RunFiles, neighbors: Settings) -> None:
+    measure(StoredRun(call.folder, files, neighbors))

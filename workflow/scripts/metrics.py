@@ -3,8 +3,7 @@
 from nmt_neighbors.analysis.stored import read_measured
 from nmt_neighbors.compare import files
 from nmt_neighbors.workflow.call import Call
-from nmt_neighbors.workflow.jobs.report import Metrics
 
 
-def run(job: Metrics, call: Call) -> None:
+def run(call: Call) -> None:
     files.write(read_measured(call.inputs["measured"]), call.folder)

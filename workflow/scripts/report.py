@@ -2,24 +2,30 @@
 
 import shutil
 from pathlib import Path
+from typing import Any
 
 from nmt_neighbors.analysis.stored import Analysis
 from nmt_neighbors.download.assets import what_arrived
 from nmt_neighbors.files import atomic, ownership
+from nmt_neighbors.files.records import Records
+from nmt_neighbors.identity import Run
 from nmt_neighbors.report import background, page
 from nmt_neighbors.workflow.call import Call
-from nmt_neighbors.workflow.jobs.report import Report
 
 
-def run(job: Report, call: Call) -> None:
+def run(
+    call: Call, models: list[Run], config: dict[str, Any], checksums: dict[str, str], unpinned: dict[str, str]
+) -> None:
+    records = Records(call.folder)
+    jobs = records.jobs_behind(records.names_of([str(path) for paths in call.inputs.values() for path in paths]))
     beside_the_analysis = background.read(
-        job.config,
-        job.checksums | {name: what_arrived(Path(folder)) for name, folder in job.unpinned.items()},
+        config,
+        checksums | {name: what_arrived(Path(folder)) for name, folder in unpinned.items()},
         scores=call.inputs["scores"],
-        models=dict(zip(job.models, call.inputs["models"], strict=True)),
+        models=dict(zip(models, call.inputs["models"], strict=True)),
         counts=call.inputs["counts"],
         accuracy=call.inputs["accuracy"],
-        logs=call.folder / "logs",
+        usage=background.usage_of(jobs, call.folder / "logs"),
     )
     exports = call.output("exports")
     with atomic.replacing(exports, folder=True) as scratch:
@@ -28,3 +34,7 @@ def run(job: Report, call: Call) -> None:
     with ownership.locked(call.folder), ownership.OutFolder(call.folder).replacing("report") as scratch:
         shutil.copytree(exports, scratch, ignore=shutil.ignore_patterns("report.html"), dirs_exist_ok=True)
     (exports / "report.html").rename(call.output("page"))
+    # With the last suite gone, no job writes this table, and it would pass for one of these results.
+    table, record = call.folder / "contrastive.tsv", records.read("contrastive.tsv")
+    if record and not call.inputs["accuracy"] and ownership.is_replaceable(table, record.files["."]):
+        table.unlink()

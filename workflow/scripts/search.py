@@ -2,11 +2,11 @@
 
 from nmt_neighbors.analysis.layers import open_layers
 from nmt_neighbors.analysis.steps.search import search
+from nmt_neighbors.search.settings import Settings
 from nmt_neighbors.workflow.call import Call
-from nmt_neighbors.workflow.jobs.analyze import Search
 
 
-def run(job: Search, call: Call) -> None:
+def run(call: Call, neighbors: Settings, space: str, shard: int, shards: int) -> None:
     layers = open_layers(call.input("bundles"))
-    surveys = call.input("surveys") if job.shards > 1 else None
-    search(layers, job.settings, job.space, call.output("lists"), call.device, job.shard, job.shards, surveys)
+    surveys = call.input("surveys") if shards > 1 else None
+    search(layers, neighbors, space, call.output("lists"), call.device, shard, shards, surveys)

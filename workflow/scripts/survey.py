@@ -3,8 +3,7 @@
 from nmt_neighbors.analysis.layers import open_layers
 from nmt_neighbors.analysis.steps.search import take_surveys
 from nmt_neighbors.workflow.call import Call
-from nmt_neighbors.workflow.jobs.analyze import Survey
 
 
-def run(job: Survey, call: Call) -> None:
+def run(call: Call) -> None:
     take_surveys(open_layers(call.input("bundles")), call.output("surveys"))

@@ -5,17 +5,18 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from nmt_neighbors.analysis import brought, layout
-from nmt_neighbors.analysis.brought import Brought
+from nmt_neighbors.analysis import layout, own_bundles
 from nmt_neighbors.analysis.index import Index
 from nmt_neighbors.analysis.layers import InMemory, Layers, open_layers
 from nmt_neighbors.analysis.layout import RunFiles
+from nmt_neighbors.analysis.own_bundles import OwnBundle
 from nmt_neighbors.analysis.steps import annotate, bring, measure, overlap, pool, search, text
 from nmt_neighbors.analysis.stored import Measured, StoredRun, read_measured
 from nmt_neighbors.annotate.parsers import Parser
 from nmt_neighbors.bundle.contents import Bundle
 from nmt_neighbors.bundle.folder import read_without_states
-from nmt_neighbors.bundle.words import POOLS, UNITS, automatic_unit, in_words
+from nmt_neighbors.bundle.words import automatic_unit, in_words
+from nmt_neighbors.choices import PARSERS, POOLS, UNITS
 from nmt_neighbors.download.assets import Cache, has_spacy_model
 from nmt_neighbors.download.fetch import fetch_all
 from nmt_neighbors.errors import InputError, suggestion
@@ -33,20 +34,19 @@ _LOG = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Options:
     language: str
-    lexicon: str | None
-    parser: str
     settings: Settings
+    lexicon: str | None = None
+    parser: str = PARSERS[0]
     standardize: bool = False
     device: str = "cpu"
-    unit: str = "auto"
-    pool: str = "mean"  # how the pieces of a word are pooled
+    unit: str = UNITS[0]
+    pool: str = POOLS[0]
 
     def __post_init__(self) -> None:
         if not re.fullmatch("[a-z]{2,3}", self.language):
             raise InputError(f"the language must be a code such as en or de, not '{self.language}'")
-        if self.parser not in ("auto", "stanza", "none"):
-            raise InputError(f"the parser must be auto, stanza or none, not '{self.parser}'")
-        for name, value, choices in (("unit", self.unit, UNITS), ("pool", self.pool, POOLS)):
+        for name, choices in (("parser", PARSERS), ("unit", UNITS), ("pool", POOLS)):
+            value = getattr(self, name)
             if value not in choices:
                 raise InputError(f"unknown {name} '{value}'; {suggestion(str(value), choices)}")
 
@@ -111,9 +111,9 @@ def analyze_in_memory(bundle: Bundle, system: str, options: Options, folder: Pat
     return _measured(_search_and_measure({run: InMemory(bundle)}, options, folder), folder)
 
 
-def find_models(paths: list[Path], language: str) -> dict[Run, list[Brought]]:
+def find_models(paths: list[Path], language: str) -> dict[Run, list[OwnBundle]]:
     """Systems are compared within a direction, so the runs keep the bundles' own only if all agree on it."""
-    bundles = brought.find(paths)
+    bundles = own_bundles.find(paths)
     read = {bundle: bundle.language or source_of(bundle.direction) for bundle in bundles if bundle.direction}
     for bundle, own in read.items():
         if short_code(own) != short_code(language):
@@ -124,10 +124,10 @@ def find_models(paths: list[Path], language: str) -> dict[Run, list[Brought]]:
     direction, *others = {bundle.direction for bundle in bundles}
     if others or not direction or set(read.values()) != {language}:
         direction = language
-    return brought.group([(Run(bundle.system, direction, bundle.seed, language), bundle) for bundle in bundles])
+    return own_bundles.group([(Run(bundle.system, direction, bundle.seed, language), bundle) for bundle in bundles])
 
 
-def analyze(models: dict[Run, list[Brought]], name: str, options: Options, folder: Path, final: Path) -> Measured:
+def analyze(models: dict[Run, list[OwnBundle]], name: str, options: Options, folder: Path, final: Path) -> Measured:
     """Write a whole analysis into `folder`, from which it will be moved to `final`."""
     sentences = folder / layout.gathered_text(options.language)
     highest = [layers[-1].folder for layers in models.values()]

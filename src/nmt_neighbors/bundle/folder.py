@@ -95,14 +95,19 @@ def _read_words(folder: Path) -> Sentences | None:
     return dict(enumerate(map(str.split, _read_list(folder / WORDS)))) if lists_its_words(folder) else None
 
 
-def read_without_states(folder: Path) -> Bundle:
-    """All that the metrics know of the text. Its states have no columns."""
+def read_tokens(folder: Path) -> Bundle:
+    """Return a bundle with only its tokens, words and meta.json. Its states have no columns."""
     (table, lines), words, meta = _read_tokens(token_table(folder)), _read_words(folder), read_meta(folder)
     tokens = check_tokens(table, str(token_table(folder)), lines, words)
     if unused := notes_on_columns(table):
         meta["notes"] = [*(meta["notes"] if isinstance(meta.get("notes"), list) else []), *unused]
     states = np.empty((len(tokens), 0), np.float32)
-    bundle = Bundle(states, tokens, meta=meta, words=words, language=str(meta.get("language") or ""))
+    return Bundle(states, tokens, meta=meta, words=words, language=str(meta.get("language") or ""))
+
+
+def read_without_states(folder: Path) -> Bundle:
+    """Return all that the metrics know of the text."""
+    bundle = read_tokens(folder)
     embeddings, vocab, tree_file = folder / "embeddings.npy", folder / "vocab.txt", folder / "trees.ptb"
     if embeddings.exists() and vocab.exists():
         bundle.embeddings, bundle.vocab = map_array(embeddings), _read_list(vocab)

@@ -12,9 +12,6 @@ from nmt_neighbors.bundle.contents import Bundle
 from nmt_neighbors.errors import InputError
 from nmt_neighbors.languages import lower
 
-UNITS = ("auto", "token", "word")
-POOLS = ("mean", "first", "last")
-
 
 def tokens_digest(text: Bundle) -> str:
     """Return a digest that is equal for two bundles if they cut the same sentences into the same pieces."""

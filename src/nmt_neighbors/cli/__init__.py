@@ -5,31 +5,44 @@ import importlib
 import io
 import logging
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from nmt_neighbors import __version__
+from nmt_neighbors.choices import PARSERS, POOLS, UNITS
 from nmt_neighbors.errors import InputError
 from nmt_neighbors.search.engines import ENGINES
+from nmt_neighbors.search.settings import Settings
 
 _BUNDLE = "a folder with states.npy and tokens.tsv or .parquet"
 
 
+def _choice(parser: argparse.ArgumentParser, option: str, choices: Sequence[str], meaning: str) -> None:
+    """Add an option whose default is its first choice."""
+    parser.add_argument(option, choices=choices, default=choices[0], help=f"{meaning} (default: {choices[0]})")
+
+
+def _config_options(parser: argparse.ArgumentParser) -> None:
+    several: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
+    parser.add_argument("--configfile", "--configfiles", **several, metavar="FILE", help="config files or presets")
+    parser.add_argument("--config", "-C", **several, metavar="KEY=VALUE", help="settings that go over the files")
+
+
 def _search_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder to write to")
-    parser.add_argument("--k", type=int, default=10, help="neighbours for each query (default: 10)")
-    parser.add_argument("--min-count", type=int, default=10, help="a query's type occurs at least so often (10)")
-    parser.add_argument("--max-count", type=int, default=2000, help="and at most so often (2000)")
-    parser.add_argument("--search", choices=list(ENGINES), default="exact", help="(default: exact)")
-    parser.add_argument("--recall", type=float, default=0.99, help="the approximate search's target (0.99)")
+    for option, kind, meaning in (
+        ("--k", int, "neighbours for each query"),
+        ("--min-count", int, "a query's type occurs at least so often"),
+        ("--max-count", int, "and at most so often"),
+        ("--recall", float, "the approximate search's target"),
+        ("--memory-mb", int, "for the vectors that the search holds"),
+    ):
+        default = getattr(Settings, option[2:].replace("-", "_"))
+        parser.add_argument(option, type=kind, default=default, help=f"{meaning} (default: {default})")
     parser.add_argument("--sample", type=int, metavar="N", help="search only a seeded random sample of the queries")
-    parser.add_argument("--memory-mb", type=int, default=2000, help="for the vectors that the search holds (2000)")
-    parser.add_argument(
-        "--device",
-        choices=["cpu", "gpu"],
-        default="cpu",
-        help="where to search, and where Stanza parses (default: cpu)",
-    )
+    _choice(parser, "--search", list(ENGINES), "the engine")
+    _choice(parser, "--device", ["cpu", "gpu"], "where to search, and where Stanza parses")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -50,21 +63,23 @@ def _parser() -> argparse.ArgumentParser:
     init.add_argument("--lang", help="the text's language (default: en)")
     init.add_argument("--preset", help="demo (the default), study, paper, contrastive or pretrained")
     check = command("check", "workflow", "check the config, inputs, GPUs and disk space, and list every problem")
-    check.add_argument("--configfile", nargs="+", default=[], metavar="FILE", help="config files, or a preset's name")
-    check.add_argument("--config", nargs="+", default=[], metavar="KEY=VALUE", help="overrides, as for snakemake")
+    _config_options(check)
+    check.add_argument(
+        "--directory", "-d", default=".", metavar="DIR", help="the folder in which the workflow will run"
+    )
     check.add_argument("--cluster", action="store_true", help="jobs will be submitted, so expect no GPU here")
-    command(
+    run = command(
         "run",
         "workflow",
         "run the workflow in this folder, with ./config.yaml or else the demo",
         usage="nmt-neighbors run --cores N [--configfile FILE|PRESET] [--profile NAME] [other snakemake options]",
         allow_abbrev=False,
     )
+    _config_options(run)
+    run.add_argument("--profile", metavar="NAME", help="a folder, or workstation, slurm or generic")
     command("setup", "workflow", "build and install fairseq now; `run` does so when it is first needed")
     selftest = command("selftest", "selftest", "try every step on this machine's GPU, and compare it with the CPU")
-    selftest.add_argument(
-        "--device", choices=["auto", "cpu", "gpu"], default="auto", help="(default: auto, a GPU if there is one)"
-    )
+    _choice(selftest, "--device", ["auto", "cpu", "gpu"], "auto is a GPU if there is one")
     selftest.add_argument(
         "--only", nargs="+", action="extend", default=[], metavar="WORD", help="only checks with one of these words"
     )
@@ -83,20 +98,11 @@ def _parser() -> argparse.ArgumentParser:
     _search_options(analyze)
     analyze.add_argument("--lang", required=True, help="the text's language, such as en")
     analyze.add_argument("--lexicon", metavar="PATH", help="a WN-LMF file, OMW tab file or GermaNet folder, or none")
-    analyze.add_argument(
-        "--parser",
-        choices=["auto", "stanza", "none"],
-        default="auto",
-        help="what computes missing annotations (default: auto, which is spaCy for English and German)",
-    )
     analyze.add_argument("--standardize", action="store_true", help="repeat everything on standardised states")
-    analyze.add_argument(
-        "--unit",
-        choices=["auto", "token", "word"],
-        default="auto",
-        help="(auto: word if the tokens differ)",
-    )
-    analyze.add_argument("--pool", choices=["mean", "first", "last"], default="mean", help="of a word's pieces (mean)")
+    _choice(analyze, "--parser", PARSERS, "what computes missing annotations; auto is spaCy for English and German")
+    _choice(analyze, "--unit", UNITS, "what has a state; auto is word if the bundles' tokens differ")
+    _choice(analyze, "--pool", POOLS, "how a word's state comes from those of its pieces")
+
     neighbors = command("neighbors", "bundles", "write only the neighbour lists of a bundle")
     neighbors.add_argument("bundle", type=Path, metavar="BUNDLE", help=_BUNDLE)
     _search_options(neighbors)
@@ -122,7 +128,7 @@ def _parser() -> argparse.ArgumentParser:
     show.add_argument("word", nargs="?", metavar="WORD", help="in any case; put -- before one that starts with a dash")
     show.add_argument("--text", help='in the place of WORD, a new sentence: "The [bank] of the river"')
     show.add_argument("--source", metavar="TEXT", help="for a decoder: the sentence that --text translates")
-    show.add_argument("--format", choices=["text", "tsv", "json"], default="text", help="(default: text)")
+    _choice(show, "--format", ["text", "tsv", "json"], "of the output")
     show.add_argument("--occurrence", type=int, default=1, metavar="N", help="which one, from 1 (default: 1)")
     show.add_argument("--line", type=int, metavar="N", help="look only in this line of the analysed text, from 1")
     show.add_argument("--system", action="append", default=[], help="may be repeated (default: the first two)")

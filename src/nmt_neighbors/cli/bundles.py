@@ -72,7 +72,7 @@ def analyze(arguments: Namespace) -> None:
         out_folder.require_free_lists(out, ["full", *parts] if isinstance(parts, dict) else ["full"])
         with folder.replacing("analyze", last=INDEX) as scratch, _device(arguments) as device:
             given = {name: getattr(arguments, name) for name in ("lexicon", "parser", "standardize", "unit", "pool")}
-            options = local.Options(arguments.lang, settings=settings, device=device, **given)
+            options = local.Options(arguments.lang, settings, device=device, **given)
             measured = local.analyze(models, _name(arguments.bundles, out), options, scratch, out)
             compared.write(measured, scratch)
             explorer.write(Analysis(scratch), scratch / "explorer.html")

@@ -6,8 +6,7 @@ from pathlib import Path
 
 import yaml
 
-from nmt_neighbors.cli.workflow import OWN_CONFIG
-from nmt_neighbors.config.layers import presets
+from nmt_neighbors.config.layers import OWN_CONFIG, presets
 from nmt_neighbors.config.load import load
 from nmt_neighbors.errors import InputError, suggestion
 

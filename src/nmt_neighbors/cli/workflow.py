@@ -1,58 +1,55 @@
 """The subcommands `check`, `run` and `setup`."""
 
-import itertools
+import json
 import os
+import re
 import shlex
 import sys
 from argparse import Namespace
 from pathlib import Path
-from typing import Any
 
 import yaml
 
-from nmt_neighbors.cli import progress
-from nmt_neighbors.config.layers import merge, presets
+from nmt_neighbors.config.layers import Layer, expand, merge, own_config, presets
 from nmt_neighbors.config.load import resolve
 from nmt_neighbors.errors import InputError, raise_all, suggestion
 from nmt_neighbors.files.locations import COMMAND_VARIABLE, WORKFLOW
 from nmt_neighbors.toolkit import install
 
-OWN_CONFIG = Path("config.yaml")
+# With any other option, such as --dry-run or --verbose, the user wants Snakemake's own output and not our progress.
+_PLAIN_OPTIONS = {
+    *("--cores", "-c", "--jobs", "-j", "--local-cores", "--resources", "--", "--rerun-incomplete", "--ri"),
+    *("--keep-going", "-k", "--forcerun", "-R", "--forceall", "-F", "--until", "-U", "--retries", "-T"),
+    *("--directory", "-d"),
+}
 
 
 def _config_file(name: str) -> Path:
-    """A file here, or else a preset by its name or its path in the checkout."""
+    """Return a file here, or else a preset by its name or its path in the checkout."""
     if Path(name).is_file():
-        return Path(name)
+        return Path(name).absolute()
     preset = name.removeprefix("config/").removesuffix(".yaml") if name.startswith("config/") else name
     if preset not in presets():
         raise InputError(f"'{name}' is neither a config file nor a preset; {suggestion(preset, presets())}")
     return presets()[preset]
 
 
-def _refuse_dots(entry: str) -> None:
-    """Other tools take `a.b=1`, and Snakemake answers it with a traceback."""
-    key, equals, value = entry.partition("=")
-    section, *keys = key.split(".")
-    if equals and keys:
-        nested = "".join(f"{{{inner}: " for inner in keys) + value + "}" * len(keys)
-        raise InputError(f"--config takes no dots in a key: write '{section}={nested}', with the quotes")
-
-
-def _overrides(entries: list[str]) -> dict[str, Any]:
-    """As Snakemake reads --config."""
-    overrides: dict[str, Any] = {}
+def _overrides(entries: list[str]) -> Layer:
+    """Read the entries of --config. Two maps for one key are joined."""
+    overrides: Layer = {}
     for entry in entries:
         key, equals, text = entry.partition("=")
-        if not equals:
+        section, *inner = key.split(".")
+        if not equals or not section.isidentifier():
             raise InputError(f"--config takes KEY=VALUE, not '{entry}'")
-        _refuse_dots(entry)
+        if inner:
+            nested = "".join(f"{{{name}: " for name in inner) + text + "}" * len(inner)
+            raise InputError(f"--config takes no dots in a key: write '{section}={nested}', with the quotes")
         try:
             value = yaml.load(text, yaml.BaseLoader)
         except yaml.YAMLError:
             value = text
-        both_are_maps = isinstance(overrides.get(key), dict) and isinstance(value, dict)
-        overrides[key] = merge(overrides[key], value) if both_are_maps else value
+        overrides = merge(overrides, {key: value}, keeps_nulls=True)
     return overrides
 
 
@@ -60,47 +57,44 @@ def check(arguments: Namespace) -> None:
     from nmt_neighbors.workflow import check as checks
     from nmt_neighbors.workflow import machine
 
-    files = list(map(_config_file, arguments.configfile)) or [OWN_CONFIG] * OWN_CONFIG.is_file()
-    config, problems, remarks = resolve(files, _overrides(arguments.config))
+    files = list(map(_config_file, arguments.configfile))
+    os.chdir(arguments.directory)
+    config, problems, remarks = resolve(files or own_config(), _overrides(arguments.config))
     for remark in remarks:
         print(remark)
     experiment, problems = checks.planned(config, problems)
     if experiment:
-        problems += machine.missing_software(experiment) + machine.problems(experiment, arguments.cluster)
-        for note in [*checks.why_trained_again(experiment), *checks.notes(experiment, arguments.cluster)]:
+        problems += machine.missing_software(experiment) + machine.problems(experiment, not arguments.cluster)
+        for note in checks.notes(experiment, arguments.cluster):
             print(f"Note: {note}")
     raise_all(f"{len(problems)} problem(s)", problems)
     print("No problem found.")
 
 
-def _packaged(options: list[str]) -> list[str]:
-    """Let presets and profiles be named as in a checkout."""
-    names = ("--configfile=", "--configfiles=", "--profile=")
-    options = [part for option in options for part in (option.split("=", 1) if option.startswith(names) else [option])]
-    for index, (option, value) in enumerate(zip(options, options[1:], strict=False), 1):
-        profile = WORKFLOW / "profiles" / value.removeprefix("profiles/")
-        if option in ("--configfile", "--configfiles"):
-            options[index] = str(_config_file(value))
-        elif option == "--profile" and not Path(value).exists() and profile.is_dir():
-            options[index] = str(profile)
-    return options
-
-
 def run(arguments: Namespace) -> None:
-    options = _packaged(arguments.rest)
-    for index, option in enumerate(options, 1):
-        if option in ("--config", "-C"):
-            for entry in itertools.takewhile(lambda word: not word.startswith("-"), options[index:]):
-                _refuse_dots(entry)
-    if OWN_CONFIG.is_file() and not {"--configfile", "--configfiles"} & set(options):
-        options = ["--configfile", str(OWN_CONFIG), "--snakefile", str(WORKFLOW / "Snakefile"), *options]
-    else:
-        options = ["--snakefile", str(WORKFLOW / "Snakefile"), *options]
-    os.environ[COMMAND_VARIABLE] = shlex.join(["nmt-neighbors", "run", *arguments.rest])
-    command = [sys.executable, "-m", "snakemake", *options]
-    if progress.suits(options):
-        sys.exit(progress.run(command))
-    os.execv(sys.executable, command)
+    """Start Snakemake with each option once, since it keeps only the last of two."""
+    options = []
+    if files := list(map(_config_file, arguments.configfile)):
+        for file in files:
+            expand(file)  # so that a faulty file gets the message that `check` gives
+        options += ["--configfile", *map(str, files)]
+    if overrides := _overrides(arguments.config):  # quoted, so that Snakemake does not read the name 007 as 7
+        options += [
+            "--config",
+            *(
+                f"{key}={json.dumps('null' if value is None else value, ensure_ascii=False)}"
+                for key, value in overrides.items()
+            ),
+        ]
+    if profile := arguments.profile:
+        packaged = WORKFLOW / "profiles" / profile.removeprefix("profiles/")
+        options += ["--profile", str(packaged) if packaged.is_dir() and not Path(profile).exists() else profile]
+    names = {re.sub(r"(?<=^-[cj])\w+$|=.*", "", option) for option in arguments.rest if option.startswith("-")}
+    if sys.stdout.isatty() and sys.stderr.isatty() and names <= _PLAIN_OPTIONS:
+        options += ["--logger", "nmt-neighbors"]
+    os.environ[COMMAND_VARIABLE] = shlex.join(["nmt-neighbors", *sys.argv[1:]])
+    options += ["--snakefile", str(WORKFLOW / "Snakefile"), *arguments.rest]
+    os.execv(sys.executable, [sys.executable, "-m", "snakemake", *options])
 
 
 def setup(arguments: Namespace) -> None:

@@ -6,16 +6,17 @@ from typing import Any
 
 import yaml
 
-from nmt_neighbors.config import schema
+from nmt_neighbors.config import mistakes
 from nmt_neighbors.errors import InputError, suggestion
 from nmt_neighbors.files.locations import WORKFLOW
 from nmt_neighbors.files.text import read_lines
 
-Config = dict[str, Any]
+Layer = dict[str, Any]  # one file, or the overrides, as it is written
+OWN_CONFIG = Path("config.yaml")
 
 
 class _Loader(yaml.SafeLoader):
-    """Leaves scalars as text for the schema to coerce: `no` stays Norwegian and `1e-9` becomes a number."""
+    """Leaves scalars as text for the settings to convert: `no` stays Norwegian and `1e-9` becomes a number."""
 
     yaml_implicit_resolvers = {
         first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith((":null", ":merge"))]
@@ -33,11 +34,16 @@ class _Loader(yaml.SafeLoader):
 
 
 def presets() -> dict[str, Path]:
-    others = {path.stem: path for path in (WORKFLOW / "config").glob("*.yaml") if path.stem != "schema"}
+    others = {path.stem: path for path in (WORKFLOW / "config").glob("*.yaml")}
     return {"demo": WORKFLOW / "config.yaml", **others}
 
 
-def _read(path: Path) -> Config:
+def own_config() -> list[Path]:
+    """Return the working folder's config.yaml, which is read if no file is named. In a clone that is the demo."""
+    return [OWN_CONFIG] if OWN_CONFIG.is_file() and not OWN_CONFIG.samefile(presets()["demo"]) else []
+
+
+def _read(path: Path) -> Layer:
     try:
         layer = yaml.load("\n".join(read_lines(path)), _Loader)
     except yaml.MarkedYAMLError as error:
@@ -55,32 +61,32 @@ def _deletes(value: Any) -> bool:
     return value is None or value == "null"  # nested --config values arrive as text
 
 
-def idle_deletions(base: Any, layer: Config, keys: tuple[str, ...] = ()) -> Iterator[str]:
+def idle_deletions(base: Any, layer: Layer, keys: tuple[str, ...] = ()) -> Iterator[str]:
     """A warning for each null that deletes nothing and names no setting, since it is probably mistyped."""
     present = base if isinstance(base, dict) else {}
     for key, value in layer.items():
         if isinstance(value, dict):
             yield from idle_deletions(present.get(key), value, (*keys, str(key)))
-        elif _deletes(value) and key not in (known := {*present, *schema.settings_under(keys)}):
+        elif _deletes(value) and key not in (known := {*present, *mistakes.settings_under(keys)}):
             hint = f"; {suggestion(str(key), map(str, known))}" if known else ""
             yield f"Warning: {'.'.join(keys) or 'the config'}: there is no '{key}' to delete{hint}"
 
 
-def merge(base: Config, layer: Config) -> Config:
-    """Maps merge, anything else replaces, and null deletes."""
+def merge(base: Layer, layer: Layer, keeps_nulls: bool = False) -> Layer:
+    """Maps merge, anything else replaces, and null deletes, unless it is kept for a later merge."""
     merged = dict(base)
     for key, value in layer.items():
-        if _deletes(value):
+        if _deletes(value) and not keeps_nulls:
             merged.pop(key, None)
         elif isinstance(value, dict):
             below = merged.get(key)
-            merged[key] = merge(below if isinstance(below, dict) else {}, value)
+            merged[key] = merge(below if isinstance(below, dict) else {}, value, keeps_nulls)
         else:
             merged[key] = value
     return merged
 
 
-def expand(source: Path | Config, chain: tuple[Path, ...] = ()) -> list[Config]:
+def expand(source: Path | Layer, chain: tuple[Path, ...] = ()) -> list[Layer]:
     """A file or mapping preceded by all that it extends, lowest layer first."""
     if isinstance(source, Path):
         if source.resolve() in chain:

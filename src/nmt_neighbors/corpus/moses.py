@@ -11,7 +11,7 @@ from sacremoses.util import is_cjk
 from nmt_neighbors.languages import short_code
 
 # Their training text must stay as it is, byte for byte, or every user would train again.
-UNMENDED = ("en", "de")
+_AS_MOSES = ("en", "de")
 _JOINERS = "\u200c\u200d"
 _PARTED_CLITIC = re.compile(r"(?<=\w) ' ?(s|t|re|ve|ll|d|m)\b(?!')| (n't)\b", re.I)
 
@@ -60,7 +60,7 @@ def _as_moses_should_see_it(line: str, language: str) -> tuple[str, list[str]]:
 
 def tokenize(line: str, language: str) -> list[str]:
     """The words of a cleaned line."""
-    if language in UNMENDED:
+    if language in _AS_MOSES:
         return _tokenizer(language).tokenize(line, escape=False)
     stand_in, meant = _as_moses_should_see_it(line, language)
     characters = iter(meant)

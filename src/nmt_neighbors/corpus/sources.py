@@ -31,8 +31,6 @@ class Source:
     quoted: bool | None = None
     encoding: str = "utf-8"
     tokenized: bool = False
-    # Set for the kinds of source that an earlier release could misread, so that only those are read again.
-    reader_version: int | None = None
 
 
 def _segments(path: Path, text: str) -> list[str]:

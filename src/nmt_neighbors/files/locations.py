@@ -8,8 +8,12 @@ _IN_CHECKOUT = (PACKAGE.parents[1] / "Snakefile").exists()
 WORKFLOW = PACKAGE.parents[1] if _IN_CHECKOUT else PACKAGE / "_packaged"
 RESULTS = Path("results")  # in the folder where the workflow is run
 STORE = RESULTS / "_models"  # the checkpoints of all its experiments
+SCRATCH = Path(".snakemake/nmt-neighbors")  # what planning writes; losing it costs only time
 FINDINGS = "tables/findings.txt"  # among the results: the sentences with which the report opens
 COMMAND_VARIABLE = "NMT_NEIGHBORS_COMMAND"  # in the environment of a run's jobs: what the user typed
+PROGRESS_VARIABLE = (
+    "NMT_NEIGHBORS_PROGRESS"  # likewise: set if the terminal shows our progress, and no job may draw there
+)
 
 
 def cache_folder(configured: str | None = None) -> Path:

@@ -4,11 +4,11 @@ They lie among the results, in `records/`, so they go wherever the results are c
 """
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from nmt_neighbors.files import atomic
+from nmt_neighbors.files import atomic, unlisted
 from nmt_neighbors.files.checksums import Checksums, FileState, Snapshot, checksum_of
 from nmt_neighbors.files.versions import RECORD_VERSION, check_version
 
@@ -31,7 +31,6 @@ class Records:
     def __init__(self, folder: Path, checksums: Checksums | None = None) -> None:
         self.folder = folder
         self._checksums = checksums or Checksums()
-        self._unsaved: dict[str, Record] = {}
 
     def names_of(self, paths: list[str]) -> list[str]:
         """Of those paths that lie among the results, as downloads do not."""
@@ -46,8 +45,6 @@ class Records:
 
     def read(self, output: str) -> Record | None:
         """A damaged record counts as none, so that its output is made again."""
-        if output in self._unsaved:
-            return self._unsaved[output]
         try:
             stored = json.loads(self._path(output).read_bytes())
         except (FileNotFoundError, ValueError):
@@ -65,14 +62,30 @@ class Records:
     def checksums(self, outputs: list[str]) -> dict[str, str]:
         return {output: checksum_of(self.snapshot(output)) for output in outputs}
 
-    def add(self, output: str, job: str, wildcards: dict[str, str], recipe: Recipe, inputs: dict[str, str]) -> None:
-        """Record the output as it is now. Nothing is written before `save`."""
-        self._unsaved[output] = Record(job, wildcards, recipe, inputs, self.snapshot(output))
+    def _write(self, output: str, record: Record) -> None:
+        atomic.write_json(self._path(output), {"format_version": RECORD_VERSION, **asdict(record)})
 
-    def save(self) -> None:
-        for output, record in self._unsaved.items():
-            atomic.write_json(self._path(output), {"format_version": RECORD_VERSION, **asdict(record)})
-        self._unsaved.clear()
+    def add(self, output: str, job: str, wildcards: dict[str, str], recipe: Recipe, inputs: dict[str, str]) -> None:
+        """Record the output as it is now."""
+        self._write(output, Record(job, wildcards, recipe, inputs, self.snapshot(output)))
+
+    def vouch_for(self, output: str, job: str, wildcards: dict[str, str], recipe: Recipe) -> None:
+        """Record that the output counts as made with this recipe. Which of its files we wrote stays as it was."""
+        if record := self.read(output):
+            self._write(output, replace(record, job=job, wildcards=wildcards, recipe=recipe))
+        else:
+            files = {name: state for name, state in self.snapshot(output).items() if unlisted.is_in_output(name)}
+            self._write(output, Record(job, wildcards, recipe, {}, files))
+
+    def jobs_behind(self, outputs: list[str]) -> set[tuple[str, str]]:
+        """Return the script and the wildcards of each job that these outputs came from, however indirectly."""
+        jobs, waiting, seen = set(), list(outputs), set(outputs)
+        while waiting:
+            if record := self.read(waiting.pop()):
+                jobs.add((record.job, " ".join(record.wildcards.values())))
+                waiting += record.inputs.keys() - seen
+                seen |= record.inputs.keys()
+        return jobs
 
     def remove(self, output: str) -> None:
         self._path(output).unlink(missing_ok=True)

@@ -16,11 +16,17 @@ _EXPORTS = re.compile(
 )
 _LONE_LISTS = re.compile(r"(standardized/)?neighbors\.")  # these say themselves that they are ours
 # Inside the workflow's folders of bundles, models, lists, suites and binarised data
-IN_OUTPUT_FOLDERS = re.compile(
-    r"layer-\d+/(states\.npy|tokens\.parquet|embeddings\.npy|vocab\.txt|words\.txt|meta\.json|(neighbors|reserve)\..*)"
+_IN_OUTPUT_FOLDERS = re.compile(
+    r"layer-(\d+|unknown)/(states\.npy|tokens\.parquet|embeddings\.npy|vocab\.txt|words\.txt|meta\.json"
+    r"|(neighbors|reserve)\.[\w.]+\.parquet)"
     r"|(model|update-\d+)\.pt|(source|target)\.(dict|txt)|bpe\.codes|(training|suite|about|elsewhere|pooled)\.json"
     r"|dict\.\w+\.txt|(train|valid)\.[\w.-]+\.(bin|idx)|layer-\d+\.parquet"
 )
+
+
+def is_in_output(name: str) -> bool:
+    """Return whether we give this name to a file within an output of the workflow. `.` is the output itself."""
+    return name == "." or bool(_IN_OUTPUT_FOLDERS.fullmatch(name))
 
 
 def _starts_with(path: Path, start: bytes) -> bool:

@@ -10,9 +10,6 @@ from nmt_neighbors.files.checksums import Checksums
 from nmt_neighbors.identity import Run, target_of
 from nmt_neighbors.models.abilities import Encoder, Translator
 
-# Of how a model that the user brought is given its text. Raising it repeats only the jobs of such models.
-FEEDING_VERSION = 2
-
 
 @dataclass(frozen=True)
 class FairseqFiles:
@@ -25,7 +22,6 @@ class FairseqFiles:
     lowercase: bool | None = None  # None if the dictionary is to show it, and likewise `moses_escapes`
     moses_escapes: bool | None = None
     untrained: bool = False  # the architecture with new random weights, as a control
-    feeding_version: int | None = None
 
     def checksum(self) -> str:
         return digest.of_value([digest.of_file(path) for path in vars(self).values() if isinstance(path, Path)])
@@ -44,7 +40,6 @@ class HuggingFaceFolder:
     language_codes: dict[str, str] = field(default_factory=dict)
     dtype: str | None = None  # float32 if it is not set
     untrained: bool = False
-    feeding_version: int | None = None
 
     def checksum(self) -> str:
         return Checksums().of(self.folder)
@@ -75,8 +70,8 @@ class TrainedFolder:
         return files.open(direction, device, trained_here=True)
 
 
-BroughtModel = FairseqFiles | HuggingFaceFolder
-Model = BroughtModel | TrainedFolder
+Pretrained = FairseqFiles | HuggingFaceFolder
+Model = Pretrained | TrainedFolder
 
 
 def open_analysed(source: Model, run: Run, device: str = "cpu") -> Encoder:

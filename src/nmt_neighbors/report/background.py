@@ -29,6 +29,12 @@ def _json(path: Path) -> Any:
     return json.loads(path.read_bytes())
 
 
+def usage_of(jobs: set[tuple[str, str]], logs: Path) -> list[dict[str, Any]]:
+    """Return the time and memory of these jobs. The folder also has the logs of systems that were removed."""
+    logged = map(_json, sorted(logs.rglob("*.usage.json")))
+    return [usage for usage in logged if (usage["rule"], usage["job"]) in jobs]
+
+
 def read(
     config: dict[str, Any],
     checksums: dict[str, str],
@@ -36,7 +42,7 @@ def read(
     models: dict[Run, Path],
     counts: list[Path],
     accuracy: list[Path],
-    logs: Path,
+    usage: list[dict[str, Any]],
 ) -> Background:
     """From the workflow's files. `accuracy` has one table, or none without suites."""
     accuracies, about = formats.read_table(*accuracy) if accuracy else (None, {})
@@ -46,7 +52,7 @@ def read(
         translations=[_json(path) for path in scores],
         trainings={run: _json(folder / "training.json") for run, folder in models.items()},
         counts=pd.concat(pd.read_csv(path, sep="\t") for path in counts) if counts else None,
-        usage=[_json(path) for path in sorted(logs.rglob("*.usage.json"))],
+        usage=usage,
         accuracy=accuracies,
         suites=about.get("suites", {}),
     )

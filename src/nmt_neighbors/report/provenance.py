@@ -91,7 +91,7 @@ def sources_of(study: Study, name: str) -> list[Any]:
     """Of a set of the corpus. One that was drawn has those of `train`."""
     corpus = study.background.config.get("corpus", {})
     given = corpus["test"][name.removeprefix("test.")] if name.startswith("test.") else corpus.get(name, [])
-    return sources_of(study, "train") if isinstance(given, int) else given if isinstance(given, list) else [given]
+    return sources_of(study, "train") if isinstance(given, int) else given
 
 
 def _origin(source: Any) -> str:

@@ -6,7 +6,6 @@ from typing import Any
 
 import pandas as pd
 
-from nmt_neighbors.download.catalog import CORPORA
 from nmt_neighbors.report import paper
 from nmt_neighbors.report.cells import with_interval
 from nmt_neighbors.report.study import RUN, SYNTAX, Study, name_of
@@ -54,8 +53,8 @@ def bleu(study: Study) -> pd.DataFrame:
         published = dict(zip(paper.TEST_SETS, paper.BLEU.get((study.arch(system) or "", direction), ()), strict=False))
         base = {"direction": direction, "system": system}
         for name, seeds in scores.groupby("test_set", sort=False):
-            source = study.background.config["corpus"]["test"][name]
-            theirs = published.pop(source, None) if isinstance(source, str) and source in CORPORA else None
+            sources = study.background.config["corpus"]["test"][name]
+            theirs = next((published.pop(known) for known in list(published) if sources == [known]), None)
             ours = {"BLEU": seeds["bleu"].mean(), "chrF": seeds["chrf"].mean()}
             rows.append(base | {"test set": name, **ours, "BLEU in the paper": theirs})
         rows += [base | {"test set": name, "BLEU in the paper": value} for name, value in published.items()]

@@ -83,9 +83,8 @@ def tie_note(frames: Iterable[pd.DataFrame], k: int) -> str | None:
     """Return a note if, in most lists of any frame, the last rank ties with the one beside it."""
     for frame in frames:
         last = min(k, frame["rank"].max())  # the rank after the list, if the search went deeper
-        at_the_end = np.flatnonzero(frame["rank"] == last) if last > 0 else []
-        cosines = frame["cosine"].to_numpy()
-        if len(at_the_end) and np.mean(cosines[np.subtract(at_the_end, 1)] - cosines[at_the_end] <= _TIE) > 0.5:
+        at_the_end, cosines = np.flatnonzero(frame["rank"] == last), frame["cosine"].to_numpy()
+        if len(frame) and last > 0 and np.mean(cosines[at_the_end - 1] - cosines[at_the_end] <= _TIE) > 0.5:
             return (
                 "Ties decide most of the neighbour lists: the states are equal or nearly so, and a tie goes to the "
                 "token that comes first in the text."

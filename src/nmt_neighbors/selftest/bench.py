@@ -72,4 +72,6 @@ class Bench:
         corpus = {"train": "wmt15", "valid": 1, "heldout": 1}  # never read: the config only has to be whole
         config = load([{"name": "selftest", "directions": ["en-de"], "corpus": corpus, "systems": {arch: system}}])
         # Models this small only lose by more threads.
-        return Training(self.corpus / "binary", "en-de", 1, config["systems"][arch], device or self.device, threads=1)
+        return Training(
+            self.corpus / "binary", "en-de", 1, config.systems[arch].to_train(), device or self.device, threads=1
+        )

@@ -76,7 +76,7 @@ def training(bench: Bench, name: str) -> Speed:
 
     _start_afresh(bench.device)
     torch.set_num_threads(bench.threads)
-    system = load([{"extends": "paper"}])["systems"][name]
+    system = load([{"extends": "paper"}]).systems[name].to_train()
     trainer = Trainer(Training(random_corpus(bench.folder / "random"), "en-de", 1, system, bench.device))
     trainer.begin_epoch(1)
     batches = list(itertools.islice(trainer.batches.endless(0), _BATCHES))

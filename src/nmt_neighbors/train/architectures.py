@@ -29,10 +29,6 @@ MODEL_DEFAULTS: dict[str, Settings] = {
 }
 
 
-def model_settings(arch: str, given: Settings) -> Settings:
-    return MODEL_DEFAULTS[arch] | given
-
-
 def _both(**options: Any) -> Settings:
     return {f"{side}_{name}": value for side in ("encoder", "decoder") for name, value in options.items()}
 

@@ -42,7 +42,7 @@ class _Worker:
         self.loss_sum += self.trainer.take_loss()
 
     def _decay_rate(self) -> None:
-        decay = self.training.system["training"].get("lr_decay", 1)
+        decay = self.training.system["training"]["lr_decay"]
         self.trainer.rate_factor = decay ** self.goal.setbacks(self.history)
 
     def _save(self, path: Path, resumable: bool) -> None:

@@ -112,7 +112,7 @@ def obtain(
         max_updates=settings.get("max_updates"),
         patience=settings.get("patience"),
         keep_updates=keep + spare,
-        min_improvement=settings.get("min_improvement", 0),
+        min_improvement=settings["min_improvement"],
     )
     source, target_language = languages_of(training.direction)
     with _locked(training, store) as root:

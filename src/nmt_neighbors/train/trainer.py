@@ -114,7 +114,7 @@ class Trainer(trainer.Trainer):
         if self._world > 1:
             torch.distributed.all_reduce(self.passes.totals)
         self._loss_sum.add_(self.passes.loss / batch.target_pieces)
-        per_sentence = self._settings.get("loss_per") == "sentence"
+        per_sentence = self._settings["loss_per"] == "sentence"
         self.passes.gradients.mul_(1 / (batch.sentences if per_sentence else batch.target_pieces))
         self._clip(group["params"])
         self._adam(group, states)

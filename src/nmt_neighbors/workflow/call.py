@@ -1,4 +1,4 @@
-"""What a script is handed beside its job's description: the rule's files, and what it was granted."""
+"""What a script is handed beside its settings: the rule's files, and what it was granted."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,3 +21,10 @@ class Call:
     def output(self, name: str) -> Path:
         (path,) = self.outputs[name]
         return path
+
+
+def error_in(log: Path) -> str:
+    """Return the message with which a job's log ends, if it ends with one of ours."""
+    text = log.read_text("utf-8", "replace") if log.exists() else ""
+    _, has_error, message = f"\n{text}".rpartition("\nError: ")
+    return message.strip() if has_error else ""

@@ -1,7 +1,6 @@
 """What can be known of the user's files before a long job starts."""
 
 import itertools
-import json
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,23 +9,19 @@ from typing import Any
 from nmt_neighbors import devices
 from nmt_neighbors.annotate import corenlp
 from nmt_neighbors.annotate.parsers import Parser
-from nmt_neighbors.config.layers import Config
+from nmt_neighbors.config.settings import Config
 from nmt_neighbors.contrastive import aligned, suite
 from nmt_neighbors.contrastive.origin import Origin
 from nmt_neighbors.corpus import xml_text
 from nmt_neighbors.corpus.sources import read_rows
 from nmt_neighbors.errors import InputError
 from nmt_neighbors.files.checksums import Checksums
-from nmt_neighbors.files.locations import STORE
-from nmt_neighbors.files.records import Records
 from nmt_neighbors.languages import short_code
 from nmt_neighbors.lexicon.choice import STAND_IN
 from nmt_neighbors.models.sources import HuggingFaceFolder
 from nmt_neighbors.search.engines import ENGINES
-from nmt_neighbors.workflow.corpus_sets import MENDED_TOKENIZER
 from nmt_neighbors.workflow.experiment import Experiment
-from nmt_neighbors.workflow.jobs.base import paths_in
-from nmt_neighbors.workflow.jobs.corpus import lowers_dotless_i
+from nmt_neighbors.workflow.job import paths_in
 from nmt_neighbors.workflow.machine import pending_downloads
 
 _STANZA_PARSES = ["da", "de", "en", "es", "id", "it", "ja", "pt", "vi", "zh"]
@@ -86,7 +81,7 @@ def _inputs(experiment: Experiment) -> Iterator[str]:
             yield from (f"{key}: {problem}" for problem in _contents(experiment, key, described, own))
         except InputError as error:
             yield f"{key}: {error}"
-    if (folder := experiment.config["downloads"].get("folder")) and not Path(folder).expanduser().is_dir():
+    if (folder := experiment.config.downloads.folder) and not Path(folder).expanduser().is_dir():
         yield f"downloads.folder: {folder} is not a folder"
 
 
@@ -100,30 +95,8 @@ def planned(
     return experiment, [*problems, *experiment.problems, *_inputs(experiment)]
 
 
-def why_trained_again(experiment: Experiment) -> Iterator[str]:
-    """Of results that an earlier release made from training text that it may have prepared wrongly."""
-    records, outcome = Records(experiment.folder), "If that changes the training text, new models are trained"
-    kept = f"{outcome}, and the old ones stay in {STORE}."
-
-    def was_made_without(output: str, mark: str) -> bool:
-        record = records.read(output)
-        return records.exists(output) and not (record and mark in json.dumps(record.recipe))
-
-    is_mended = any(source.reader_version == MENDED_TOKENIZER for source in experiment.corpus.sources("train"))
-    if not experiment.trained:
-        return
-    text = f"corpus/train.{experiment.corpus.languages[0]}"
-    if is_mended and was_made_without(text, f'"reader_version": {MENDED_TOKENIZER}'):
-        yield (
-            "The corpus is tokenised again, because earlier releases split words at combining marks and joiners, and "
-            f"ignored the rules of languages with three-letter codes. {kept}"
-        )
-    if lowers_dotless_i(experiment) and was_made_without("subwords/bpe.codes", "dotless_i"):
-        yield f"The corpus is lower-cased again, because earlier releases turned I into i, and not into ı. {kept}"
-
-
 def notes(experiment: Experiment, cluster: bool) -> Iterator[str]:
-    """What is no fault, but should be known before waiting days."""
+    """Return warnings to show before a long run."""
     for name in experiment.corpus.names:
         for source in experiment.corpus.sources(name):
             paths = [path.resolve() for path in (source.files or {}).values()]
@@ -139,7 +112,7 @@ def notes(experiment: Experiment, cluster: bool) -> Iterator[str]:
             yield f"'{language}' has no parser (annotation.{language}), so PARSEVAL and parts of speech are left out."
     if pending := pending_downloads(experiment):
         yield f"To be fetched into {experiment.cache.folder}: {', '.join(pending)}."
-    device, engine = experiment.config["device"], experiment.config["neighbors"]["search"]
+    device, engine = experiment.config.device, experiment.config.neighbors.search
     if device == "cpu":
         return
     if not cluster and not devices.wanted(device):

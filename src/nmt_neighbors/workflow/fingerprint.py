@@ -15,7 +15,7 @@ def _file(module: str) -> Path | None:
 
 
 def _is_library(module: str) -> bool:
-    """A job's description is left out: its values are tracked, and it imports what planning needs."""
+    """Return whether a module counts. Those that only start a job do not."""
     return module.startswith("nmt_neighbors.") and not module.startswith("nmt_neighbors.workflow")
 
 

@@ -1,9 +1,10 @@
-"""Runs one job: `launch.py SCRIPT LOG`, with the order that `Plan.params` wrote as JSON on standard input."""
+"""Runs one job: `launch.py ORDER SCRIPT LOG THREADS GPUS MINUTES`. The order is the file of `Directives.launch`."""
 
 import contextlib
 import errno
 import gc
 import importlib.util
+import inspect
 import json
 import logging
 import os
@@ -47,27 +48,28 @@ def _recording(order: Order) -> Iterator[None]:
     yield
     for output in outputs:
         records.add(output, order["script"], order["wildcards"], order["recipe"], read)
-    records.save()
 
 
 def _run_script(script: str, order: Order, log: Path, device: str) -> None:
+    from pydantic import TypeAdapter
+
     from nmt_neighbors.files.locations import WORKFLOW
     from nmt_neighbors.workflow.call import Call
-    from nmt_neighbors.workflow.jobs import JOBS
 
     def paths(files: dict[str, list[str]]) -> dict[str, list[Path]]:
         return {name: list(map(Path, some)) for name, some in files.items()}
 
     # Otherwise the job would follow the code of one script, and run another.
     assert Path(script).stem == order["script"], f"the rule describes a job for {order['script']}.py, not {script}"
-    job = JOBS[order["script"]].from_json(order["job"])
     run = runpy.run_path(str(WORKFLOW / script))["run"]
+    _, *parameters = inspect.signature(run).parameters.values()
+    arguments = [TypeAdapter(each.annotation).validate_python(order["arguments"][each.name]) for each in parameters]
     gc.freeze()
     gc.enable()
     if "pyarrow" in sys.modules:
         sys.modules["pyarrow"].set_cpu_count(order["threads"])
     inputs, outputs, folder = paths(order["inputs"]), paths(order["outputs"]), Path(order["folder"])
-    run(job, Call(inputs, outputs, folder, log, order["threads"], order["runtime"], device))
+    run(Call(inputs, outputs, folder, log, order["threads"], order["runtime"], device), *arguments)
 
 
 def _usage(order: Order, device: str, seconds: float) -> dict[str, Any]:
@@ -86,10 +88,10 @@ def _usage(order: Order, device: str, seconds: float) -> dict[str, Any]:
     }
 
 
-def _run(script: str, log: Path) -> None:
+def _run(script: str, log: Path, order: Order) -> None:
     # Imports make millions of objects that last, and looking for garbage among them takes a third of their time.
     gc.disable()
-    order, started = json.load(sys.stdin), time.monotonic()
+    started = time.monotonic()
     _limit_threads(order["threads"])
     os.environ.setdefault("TQDM_MININTERVAL", "10")
     from nmt_neighbors import devices
@@ -97,7 +99,10 @@ def _run(script: str, log: Path) -> None:
 
     usage_file = log.with_suffix(".usage.json")
     usage_file.unlink(missing_ok=True)
-    with _recording(order), devices.acquire(**order["cards"]) as device:
+    with (
+        _recording(order),
+        devices.acquire(**order["device"], count=order["gpus"], library=order["gpu_library"]) as device,
+    ):
         _run_script(script, order, log, device)
     gc.freeze()  # likewise at the exit
     atomic.write_json(usage_file, _usage(order, device, time.monotonic() - started))
@@ -105,17 +110,21 @@ def _run(script: str, log: Path) -> None:
 
 def main() -> int:
     from nmt_neighbors.errors import InputError
+    from nmt_neighbors.files.locations import PROGRESS_VARIABLE
 
-    script, log = sys.argv[1], Path(sys.argv[2])
-    terminal = os.fdopen(os.dup(2), "w")
-    if Path(script).stem != "download":  # a download shows its progress
+    order, script, log = json.loads(Path(sys.argv[1]).read_bytes()), sys.argv[2], Path(sys.argv[3])
+    order |= dict(
+        zip(("threads", "gpus", "runtime"), map(int, sys.argv[4:]), strict=True), script=order["recipe"]["script"]
+    )
+    terminal, has_terminal = os.fdopen(os.dup(2), "w"), PROGRESS_VARIABLE not in os.environ
+    if order["script"] != "download" or not has_terminal:  # a download shows its progress
         with log.open("a", encoding="utf-8") as stream:
             os.dup2(stream.fileno(), 1)
             os.dup2(stream.fileno(), 2)
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
     logging.getLogger("faiss").setLevel(logging.WARNING)  # it reports each build that it looks for
     try:
-        _run(script, log)
+        _run(script, log, order)
         return 0
     except InputError as error:
         message = f"Error: {error}"

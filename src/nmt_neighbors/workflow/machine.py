@@ -14,7 +14,7 @@ from nmt_neighbors.lexicon.choice import Wordnet
 from nmt_neighbors.models.sources import HuggingFaceFolder
 from nmt_neighbors.toolkit import install
 from nmt_neighbors.workflow.experiment import Experiment
-from nmt_neighbors.workflow.jobs.base import paths_in
+from nmt_neighbors.workflow.job import paths_in
 from nmt_neighbors.workflow.needs import megabytes
 
 _UNKNOWN_MODEL = {"embed_dim": 256, "layers": 4}  # a small one
@@ -22,7 +22,7 @@ _TOKENS_IN_A_SENTENCE, _BYTES_IN_A_TOKEN, _BYTES_IN_AN_ANNOTATED_TOKEN = 20, 7, 
 
 
 def uses_fairseq(experiment: Experiment) -> bool:
-    return any("huggingface" not in experiment.base(run.system) for run in experiment.encoded)
+    return any(not experiment.base(run.system).huggingface for run in experiment.encoded)
 
 
 def missing_software(experiment: Experiment) -> list[str]:
@@ -63,22 +63,23 @@ def _analysed_tokens(experiment: Experiment) -> float:
         return _TOKENS_IN_A_SENTENCE * corpus.drawn["heldout"]
     token_bytes = _BYTES_IN_AN_ANNOTATED_TOKEN if experiment.gold_languages else _BYTES_IN_A_TOKEN
     in_the_files = _text_megabytes(experiment, "heldout") * 1e6 / token_bytes / len(corpus.languages)
-    return min(in_the_files, _TOKENS_IN_A_SENTENCE * experiment.config["corpus"].get("max_heldout", in_the_files))
+    return min(in_the_files, _TOKENS_IN_A_SENTENCE * (experiment.config.corpus.max_heldout or in_the_files))
 
 
 def _results_megabytes(experiment: Experiment) -> float:
     """A low estimate, so that a run that would fit is not refused."""
     config = experiment.config
     training_text = _text_megabytes(experiment, "train")
-    tokens = _analysed_tokens(experiment) * (1.5 if config["states"]["unit"] == "word" else 1)  # which are stored too
-    types = min(config["subwords"]["merges"], training_text * 1000)
-    value_bytes = 2 if config["states"]["dtype"] == "float16" else 4
+    tokens = _analysed_tokens(experiment) * (1.5 if config.states.unit == "word" else 1)  # which are stored too
+    types = min(config.subwords.merges, training_text * 1000)
+    value_bytes = 2 if config.states.dtype == "float16" else 4
     total = 2 * training_text
     for run in experiment.encoded:
-        system, model = config["systems"][run.system], experiment.base(run.system).get("model", _UNKNOWN_MODEL)
-        layers = model["layers"] + 1 if "all" in system["layers"] else len(system["layers"])
+        system, shape = config.systems[run.system], experiment.base(run.system).model
+        model = shape.as_dict() if shape else _UNKNOWN_MODEL
+        layers = model["layers"] + 1 if "all" in system.layers else len(system.layers)
         total += tokens * model.get("hidden_dim", model["embed_dim"]) * value_bytes * layers / 1e6
-        if "arch" in system:
+        if system.arch:
             weights = 2 * types * model["embed_dim"] + 16 * model["layers"] * model["embed_dim"] ** 2
             total += 5 * 4 * weights / 1e6  # the weights, twice the optimiser's worth, the best and its copy
     return total
@@ -110,8 +111,8 @@ def _disk_problems(experiment: Experiment) -> list[str]:
     return faults
 
 
-def problems(experiment: Experiment, cluster: bool) -> list[str]:
+def problems(experiment: Experiment, needs_gpus_here: bool) -> list[str]:
     config = experiment.config
-    cards = max([1, *(config["systems"][run.system]["training"]["processes"] for run in experiment.trained)])
-    lacks_cards = not cluster and devices.wanted(config["device"]) and cards > len(devices.cards())
-    return ([devices.shortage(cards)] if lacks_cards else []) + _disk_problems(experiment)
+    gpus = max([1, *(system.training.processes for system in config.systems.values() if system.training)])
+    lacks_gpus = needs_gpus_here and devices.wanted(config.device) and gpus > len(devices.cards())
+    return ([devices.shortage(gpus)] if lacks_gpus else []) + _disk_problems(experiment)

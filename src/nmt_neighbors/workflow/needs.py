@@ -1,10 +1,12 @@
 """The threads, memory and time that a job asks for."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from pathlib import Path
 
 from nmt_neighbors.files.checksums import files_in
-from nmt_neighbors.workflow.jobs.base import Job
+from nmt_neighbors.search.engines import ENGINES
+from nmt_neighbors.search.settings import Settings
 
 _CUDA_MB = 3000  # of the host's memory, for each process that loads CUDA's libraries
 _COMPRESSED = (".gz", ".bz2", ".xz")
@@ -16,13 +18,35 @@ def megabytes(paths: Iterable[str | Path]) -> float:
     return sum(file.stat().st_size * (3 if file.suffix in _COMPRESSED else 1) for file in files) / 1e6
 
 
-def amount(job: Job, resource: str, input_megabytes: float, attempt: int, gpus: int) -> int:
-    """`resource` is a field of `Need`. Memory and time double with each attempt."""
-    need = job.need_on_a_gpu if gpus and job.need_on_a_gpu else job.need
-    base, per_gigabyte = getattr(need, resource)
-    needed = int(base + per_gigabyte * input_megabytes / 1000)
-    if resource == "threads":
-        return max(needed, gpus)
-    if resource == "mem_mb":
-        needed = max(needed, job.least_memory(input_megabytes)) + gpus * _CUDA_MB
-    return needed * 2 ** min(attempt - 1, 10)
+@dataclass(frozen=True)
+class Need:
+    """A pair is a resource's base amount, and what a gigabyte of input adds to it."""
+
+    mem_mb: tuple[int, float]
+    runtime: tuple[int, float]  # minutes
+    threads: tuple[int, float] = (1, 0)
+    gpus: int = 0  # that the job can use
+    gpu_library: str | None = "torch"
+    on_a_gpu: "Need | None" = None  # if it is another there
+    more_memory: Callable[[float], float] = lambda input_megabytes: 0
+
+    def amount(self, resource: str, input_megabytes: float, attempt: int, gpus: int) -> int:
+        """Return the amount of one of the first three. Memory and time double with each attempt."""
+        base, per_gigabyte = getattr(gpus and self.on_a_gpu or self, resource)
+        needed = int(base + per_gigabyte * input_megabytes / 1000)
+        if resource == "threads":
+            return max(needed, gpus)
+        if resource == "mem_mb":
+            needed += int(self.more_memory(input_megabytes)) + gpus * _CUDA_MB
+        return needed * 2 ** min(attempt - 1, 10)
+
+
+def of_search(settings: Settings, states_dtype: str) -> Need:
+    engine = ENGINES[settings.search]
+
+    def vectors(input_megabytes: float) -> float:
+        in_float32 = input_megabytes * (2.4 if states_dtype == "float16" else 1.2)
+        return in_float32 if engine.holds_all_states else min(2 * in_float32, settings.memory_mb)
+
+    on_a_gpu, gpus = Need((1500, 200), (20, 4), threads=(1, 0.5)), int(bool(engine.gpu_library))
+    return Need((1500, 200), (20, 100), (1, 4), gpus, engine.gpu_library, on_a_gpu, vectors)

@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from nmt_neighbors.analysis import brought
-from nmt_neighbors.analysis.brought import Brought
-from nmt_neighbors.config.layers import Config
+from nmt_neighbors.analysis import own_bundles
+from nmt_neighbors.analysis.own_bundles import OwnBundle
+from nmt_neighbors.config.settings import Config
 from nmt_neighbors.errors import InputError
 from nmt_neighbors.identity import Run, source_of, target_of
 
 
-def _direction(bundle: Brought, directions: list[str]) -> str:
+def _direction(bundle: OwnBundle, directions: list[str]) -> str:
     """The system's only direction, or else the one that the bundle names."""
     if bundle.direction in directions:
         return str(bundle.direction)
@@ -20,13 +20,13 @@ def _direction(bundle: Brought, directions: list[str]) -> str:
     return directions[0]
 
 
-def _run(name: str, bundle: Brought, direction: str) -> Run:
+def _run(name: str, bundle: OwnBundle, direction: str) -> Run:
     """A decoder's bundle says that it is of the target language."""
     is_decoder = bundle.language is not None and bundle.language == target_of(direction)
     return Run(name, direction, bundle.seed, str(bundle.language) if is_decoder else source_of(direction))
 
 
-def _chosen(layers: list[Brought], asked: list[int | str]) -> list[Brought]:
+def _chosen(layers: list[OwnBundle], asked: list[int | str]) -> list[OwnBundle]:
     """`layers` are one run's, lowest first."""
     if "all" in asked:
         return layers
@@ -37,11 +37,10 @@ def _chosen(layers: list[Brought], asked: list[int | str]) -> list[Brought]:
     return [bundle for bundle in layers if bundle.layer in wanted]
 
 
-def runs_of(name: str, config: Config) -> dict[Run, list[Brought]]:
+def runs_of(name: str, config: Config) -> dict[Run, list[OwnBundle]]:
     """The config names the system, whatever the bundles' meta.json says. That gives the seeds and layers."""
-    system = config["systems"][name]
-    directions = system.get("directions") or config["directions"]
-    bundles = brought.find([Path(path).expanduser() for path in system["bundle"]])
+    system, directions = config.systems[name], config.inherited(name, "directions")
+    bundles = own_bundles.find([Path(path).expanduser() for path in system.bundle or []])
     runs = [_run(name, bundle, _direction(bundle, directions)) for bundle in bundles]
-    grouped = brought.group(list(zip(runs, bundles, strict=True)))
-    return {run: _chosen(layers, system["layers"]) for run, layers in grouped.items()}
+    grouped = own_bundles.group(list(zip(runs, bundles, strict=True)))
+    return {run: _chosen(layers, system.layers) for run, layers in grouped.items()}

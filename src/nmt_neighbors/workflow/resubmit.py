@@ -1,47 +1,39 @@
-"""Whether a training that failed gets another attempt."""
+"""Resubmitting a training for as long as it advances."""
 
-from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
+RETRIES = 10_000  # for Snakemake, which has only a fixed number. `Attempts` stops a training long before
 _LONGEST_GAP = 900  # seconds between checkpoints
 
 
 def checkpoint_seconds(runtime: int) -> float:
-    """Short enough for several checkpoints within a job's time limit, which is in minutes, or 0 for none."""
+    """Return a gap that allows several checkpoints within a job's time limit, which is in minutes, or 0 for none."""
     return min(_LONGEST_GAP, runtime * 60 / 6) or _LONGEST_GAP
 
 
-def heartbeat(log: str | Path) -> Path:
-    """The file that a training rewrites at each checkpoint."""
-    return Path(log).with_suffix(".checkpoint")
-
-
-class _Record(NamedTuple):
-    """Of one training's attempts so far."""
-
-    attempts: int = 0
-    advancing: int = 0  # those that wrote a new checkpoint
-    stalls: int = 0  # the others since the last of those
-    heartbeat: str = ""
+def heartbeat(log: Path) -> Path:
+    """Return the file that a training rewrites at each checkpoint."""
+    return log.with_suffix(".checkpoint")
 
 
 @dataclass
-class Resubmissions:
-    """An attempt that wrote a new checkpoint is free; `retries` others in a row are allowed."""
+class Attempts:
+    """The failed attempts of one training."""
 
-    _records: dict[Hashable, _Record] = field(default_factory=dict)
+    log: Path
+    failed: int = 0
+    advancing: int = 0  # those that wrote a new checkpoint
+    stalled: int = 0  # the others since the last of those
+    checkpoint: str | None = None  # the newest; None before the first attempt
 
-    def allowed(self, training: Hashable, log: str, attempt: int, retries: int) -> bool:
-        """After `attempt` has failed. Snakemake asks several times about each."""
-        record = self._records.get(training, _Record())
-        if attempt > record.attempts:
-            latest = heartbeat(log).read_text() if heartbeat(log).exists() else ""
-            advanced = latest not in ("", record.heartbeat)
-            record = _Record(attempt, record.advancing + advanced, 0 if advanced else record.stalls + 1, latest)
-            self._records[training] = record
-        return record.stalls <= retries
-
-    def free_attempts(self, training: Hashable) -> int:
-        return self._records.get(training, _Record()).advancing
+    def note_start(self, attempt: int) -> None:
+        """Count the attempt before this one. Calling it again for the same attempt changes nothing."""
+        latest = heartbeat(self.log).read_text() if heartbeat(self.log).exists() else ""
+        if self.checkpoint is None:
+            self.checkpoint = latest
+        elif attempt - 1 > self.failed:
+            has_advanced = latest not in ("", self.checkpoint)
+            self.failed, self.checkpoint = attempt - 1, latest or self.checkpoint
+            self.advancing += has_advanced
+            self.stalled = 0 if has_advanced else self.stalled + 1

@@ -1,9 +1,12 @@
-"""Two repairs to Snakemake's Slurm plugin, which has no settings for them. `internals` puts them in place."""
+"""Two repairs to Snakemake's Slurm plugin, which has no settings for them."""
 
+import asyncio
+import functools
 import logging
 import re
 import shlex
 import subprocess
+import sys
 from typing import Any
 
 # States after which Slurm may or may not start the job again by itself, as the site has chosen.
@@ -30,8 +33,7 @@ class States:
     that Slurm will start the job again. After `NODE_FAIL` it submits the job even if Slurm has requeued it.
     """
 
-    def __init__(self, logger: logging.Logger) -> None:
-        self._logger = logger
+    def __init__(self) -> None:
         self._ended: set[str] = set()  # every poll lists all the run's jobs
 
     def translate(self, job_id: str, reported: str) -> str:
@@ -40,11 +42,10 @@ class States:
             if _still_queued(job_id):
                 return "PENDING"
             self._ended.add(job_id)
-            self._logger.warning(f"Slurm job {job_id} ended as {state}, and Slurm will not start it again.")
+            logging.getLogger("snakemake.logging").warning(
+                f"Slurm job {job_id} ended as {state}, and Slurm will not start it again."
+            )
         return "CANCELLED" if state == "PREEMPTED" else state
-
-    def translate_all(self, reported: dict[str, str]) -> dict[str, str]:
-        return {job_id: self.translate(job_id, state) for job_id, state in reported.items()}
 
 
 def gpu_options(resources: Any) -> str | None:
@@ -56,3 +57,22 @@ def gpu_options(resources: Any) -> str | None:
     if other_resources := resources.get("gres"):
         options.append(f"--gres={other_resources}")
     return f" {shlex.join(options)}"
+
+
+@functools.cache
+def mend_plugin() -> None:
+    """Wrap the two functions, if the plugin has them. Snakemake has imported it by the time it reads the Snakefile."""
+    plugin: Any = sys.modules.get("snakemake_executor_plugin_slurm")
+    if not (hasattr(plugin, "query_job_status") and hasattr(plugin, "set_gres_string")):
+        return
+    query, stock_options, states = plugin.query_job_status, plugin.set_gres_string, States()
+
+    async def query_job_status(*arguments: Any, **named: Any) -> Any:
+        answer = await query(*arguments, **named)
+        if isinstance(answer, tuple) and isinstance(states_by_job := answer[0], dict):
+            for job_id, state in states_by_job.items():
+                states_by_job[job_id] = await asyncio.to_thread(states.translate, job_id, state)
+        return answer
+
+    plugin.query_job_status = query_job_status
+    plugin.set_gres_string = lambda job: gpu_options(job.resources) or stock_options(job)

@@ -31,14 +31,14 @@ def annotate(
 
 
 def relate(
-    text: Path, language: str, annotations: list[Path], brought: Iterable[Bundle], lexicon: Lexicon, target: Path
+    text: Path, language: str, annotations: list[Path], own: Iterable[Bundle], lexicon: Lexicon, target: Path
 ) -> None:
     """Write the wordnet's relations among the text's words and lemmas. Bundles may bring lemmas of their own."""
     words = {word for sentence in analysed_text.read(text).values() for word in sentence}
     for path in annotations:
         annotated, _ = formats.read_table(path)
         words.update(annotated["lemma"].explode().dropna())
-    for bundle in brought:
+    for bundle in own:
         if "lemma" in bundle.tokens:
             words.update(bundle.tokens["lemma"].dropna().unique())
     formats.write_table(target, relations(lexicon, words, language), name=lexicon.name, notes=lexicon.notes)

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from nmt_neighbors.analysis.brought import Brought
 from nmt_neighbors.analysis.layers import ELSEWHERE
+from nmt_neighbors.analysis.own_bundles import OwnBundle
 from nmt_neighbors.analysis.steps import text as analysed_text
 from nmt_neighbors.bundle import same_text
 from nmt_neighbors.bundle.contents import Bundle
@@ -29,7 +29,7 @@ def _what_differs(one: Bundle, other: Bundle) -> str | None:
     return None
 
 
-def _validate(layers: list[Brought]) -> Bundle:
+def _validate(layers: list[OwnBundle]) -> Bundle:
     """Returns the highest layer's bundle."""
     *lower, highest = layers
     top = read_bundle(highest.folder)
@@ -44,7 +44,7 @@ def _validate(layers: list[Brought]) -> Bundle:
     return top
 
 
-def bring(layers: list[Brought], text: Path, target: Path, final: Path | None = None) -> None:
+def bring(layers: list[OwnBundle], text: Path, target: Path, final: Path | None = None) -> None:
     """Write `target`, the run's folder under `bundles/`. `final` is where that will be moved, if anywhere."""
     top = _validate(layers)
     own, whole = top.sentences(), {number: words for number, words in analysed_text.read(text).items() if words}

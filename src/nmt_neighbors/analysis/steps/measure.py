@@ -12,12 +12,12 @@ from nmt_neighbors.search import lists
 def _provenance(stored: StoredRun) -> Provenance:
     """A bundle's own annotations go before the parser's."""
     provenance, bundle = Provenance(is_gold=bool(stored.files.gold)), stored.text
-    is_brought = stored.layers.notes is not None
+    is_own = stored.layers.notes is not None
     provenance.notes += stored.layers.notes or []
     if bundle.trees is not None:
         provenance.parser = f"bundle-{digest.of_value(bundle.trees)[:8]}"
     if bundle.missing_annotations and (parser := stored.annotations):
-        if is_brought:
+        if is_own:
             missing = ", ".join(bundle.missing_annotations)
             provenance.notes.append(f"The bundle has no {missing}: computed with {parser.name}.")
         if bundle.trees is None:

@@ -13,7 +13,7 @@ from nmt_neighbors.metrics.columns import plain
 
 
 @dataclass(frozen=True)
-class Brought:
+class OwnBundle:
     """One bundle, and what it says of itself."""
 
     folder: Path
@@ -38,11 +38,11 @@ def _number(meta: dict[str, Any], key: str) -> int | None:
     return int(value) if isinstance(value, int) else None
 
 
-def _describe(folder: Path) -> Brought:
+def _describe(folder: Path) -> OwnBundle:
     token_table(folder)  # which refuses a folder that is no bundle
     meta = read_meta(folder)
     direction = str(meta.get("direction"))
-    return Brought(
+    return OwnBundle(
         folder,
         system=plain(meta.get("system") or folder.resolve().name),
         direction=direction if re.fullmatch("[a-z]{2,3}(-[a-z]{2,3})?", direction) else None,
@@ -52,16 +52,16 @@ def _describe(folder: Path) -> Brought:
     )
 
 
-def find(paths: list[Path]) -> list[Brought]:
+def find(paths: list[Path]) -> list[OwnBundle]:
     """Each path is a bundle, or a folder of bundles named `layer-<n>`, as the workflow writes them."""
-    bundles: list[Brought] = []
+    bundles: list[OwnBundle] = []
     for path in paths:
         layers = [] if (path / STATES).exists() else sorted(path.glob("layer-*"))
         bundles += map(_describe, layers or [path])
     return bundles
 
 
-def _require_one_bundle_a_layer(run: Run, bundles: list[Brought]) -> None:
+def _require_one_bundle_a_layer(run: Run, bundles: list[OwnBundle]) -> None:
     for place, bundle in enumerate(bundles):
         for earlier in bundles[:place]:
             if earlier.layer == bundle.layer or None in (earlier.layer, bundle.layer):
@@ -71,7 +71,7 @@ def _require_one_bundle_a_layer(run: Run, bundles: list[Brought]) -> None:
                 )
 
 
-def _require_like_seeds(models: dict[Run, list[Brought]]) -> None:
+def _require_like_seeds(models: dict[Run, list[OwnBundle]]) -> None:
     """A system's results are means over its seeds, layer by layer."""
     first_runs: dict[tuple[str, str], Run] = {}
     for run, bundles in models.items():
@@ -84,9 +84,9 @@ def _require_like_seeds(models: dict[Run, list[Brought]]) -> None:
             )
 
 
-def group(bundles: list[tuple[Run, Brought]]) -> dict[Run, list[Brought]]:
+def group(bundles: list[tuple[Run, OwnBundle]]) -> dict[Run, list[OwnBundle]]:
     """Each run's bundles, lowest layer first."""
-    models: dict[Run, list[Brought]] = {}
+    models: dict[Run, list[OwnBundle]] = {}
     for run, bundle in bundles:
         models.setdefault(run, []).append(bundle)
     for run, layers in models.items():

@@ -1,0 +1,49 @@
+"""How Snakemake was called. This is all that we read of the Snakefile's `workflow` object, and we change none of it."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+from nmt_neighbors.config.layers import Layer, own_config
+from nmt_neighbors.config.load import Resolved, resolve
+from nmt_neighbors.errors import InputError
+
+
+class Invocation:
+    def __init__(self, workflow: Any) -> None:
+        self._workflow = workflow
+        self.is_main: bool = workflow.is_main_process  # and not the Snakemake inside a submitted job
+        self.retries: int = workflow.execution_settings.retries if workflow.execution_settings else 0
+        # Only a run that submits its jobs has a limit on their number.
+        self.may_submit: bool = workflow.resource_settings.nodes is not None
+
+    def read_config(self, config: Layer) -> Resolved:
+        """`config` is Snakemake's own. Its merge cannot delete a key, so outside a module we read the files again."""
+        if not self._workflow.modifier.is_main_snakefile():
+            return resolve([dict(config)] if config else [])
+        for spellings in (("--config", "-C"), ("--configfile", "--configfiles")):
+            if sum(word.partition("=")[0] in spellings for word in sys.argv) > 1 and self.is_main:
+                raise InputError(f"Snakemake would drop all but the last {spellings[0]}: put all its values after one")
+        given = self._workflow.config_settings
+        return resolve(list(map(Path, given.configfiles)) or own_config(), dict(given.config))
+
+    # The following are not yet known while the Snakefile is read.
+
+    @property
+    def on_a_cluster(self) -> bool:
+        return self._workflow.non_local_exec or self._workflow.remote_exec
+
+    @property
+    def is_dry_run(self) -> bool:
+        return self._workflow.dryrun
+
+    @property
+    def only_touches(self) -> bool:
+        return self._workflow.touch
+
+    @property
+    def uses_conda(self) -> bool:
+        return any(method.name == "CONDA" for method in self._workflow.deployment_settings.deployment_method)
+
+    def forces(self, rule: str) -> bool:
+        return rule in self._workflow.dag_settings.forcerun
