@@ -109,8 +109,6 @@ def trained(train, tmp_path_factory):
 def pretend_gpu(tmp_path_factory):
     """pretend_gpu(environment) is that environment with the card of tests/pretend_gpu."""
     torch = Path(importlib.util.find_spec("torch").origin).parent
-    if (torch / "lib/libtorch_cuda.so").exists():
-        pytest.skip("the pretend GPU needs a CPU build of torch")
     folder, guard = ROOT / "tests/pretend_gpu", tmp_path_factory.mktemp("guard") / "guard.so"
     libraries = [f"-I{torch}/include", f"-L{torch}/lib", "-lc10", "-ltorch_cpu"]
     subprocess.run(["g++", "-std=c++20", "-shared", "-fPIC", folder / "guard.cpp", *libraries, "-o", guard], check=True)

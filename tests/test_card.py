@@ -1,7 +1,6 @@
 """What only a card shows. These run on a real GPU where there is one, and test_pretend_gpu.py runs them in CI."""
 
 import contextlib
-import itertools
 import sys
 
 import numpy as np
@@ -37,44 +36,10 @@ def without_waiting():
 def test_an_update_does_not_wait_for_the_card(prepared, arch):
     trainer = trainer_for(prepared, toy.system(arch, clip_norm=1), "cuda")
     batch = next(trainer.batches.endless(0))
-    for _ in range(2):  # the shape's first run, and its recording
-        trainer.train_step(batch)
+    trainer.train_step(batch)  # in which fairseq builds its cached tensors
     with without_waiting():
         trainer.train_step(batch)
-    assert len(trainer.passes._replays._recordings) == 1 and 0 < trainer.take_loss() < 30
-
-
-@every_arch
-def test_a_graph_gives_the_gradients_of_a_plain_pass_whatever_came_between(prepared, arch):
-    """With dropout, and with a longer batch in between, for which fairseq replaces its cached masks."""
-    trainer = trainer_for(prepared, toy.system(arch, precision="float32"), "cuda")
-    short, long = (trainer.batches.collate(trainer.batches.rows[index]).sample for index in (0, -1))
-    results = []
-    for sample, seed in [(short, 1), (short, 2), (long, 1), (long, 1), (short, 1)]:
-        trainer.passes.backward(sample, seed)
-        results.append(gradients_of(trainer))
-    assert len(trainer.passes._replays._recordings) == 2
-    np.testing.assert_allclose(results[4], results[0], atol=1e-4)
-    np.testing.assert_allclose(results[3], results[2], atol=1e-4)
-    assert np.abs(results[1] - results[0]).max() > 1e-2
-
-
-def test_training_goes_on_if_a_graph_cannot_be_recorded(prepared, caplog):
-    plain, troubled = (trainer_for(prepared, toy.system("lstm", precision="float32"), "cuda") for _ in range(2))
-    troubled.model.decoder.register_forward_hook(lambda module, inputs, output: output[0].sum().item() and None)
-    batch = next(plain.batches.endless(0))
-    for trainer, _ in itertools.product((troubled, plain), range(3)):
-        trainer.train_step(batch)
-    assert "without CUDA graphs" in caplog.text
-    assert troubled.take_loss() == pytest.approx(plain.take_loss(), rel=1e-4)
-
-
-def test_graphs_can_be_switched_off(prepared, monkeypatch):
-    monkeypatch.setenv("NMT_NEIGHBORS_CUDA_GRAPHS", "0")
-    trainer = trainer_for(prepared, toy.system("convs2s"), "cuda")
-    for batch in 2 * [next(trainer.batches.endless(0))]:
-        trainer.train_step(batch)
-    assert not trainer.passes._replays._recordings and trainer.take_loss() > 0
+    assert 0 < trainer.take_loss() < 30
 
 
 def test_the_recurrent_encoder_stays_out_of_float16(prepared):
@@ -116,12 +81,11 @@ def test_a_batch_that_overflows_a_real_card_is_split(prepared, arch, caplog):
     idle = torch.cuda.memory_reserved()
     trainer.passes.backward(sample, 1)
     whole, needed = gradients_of(trainer), torch.cuda.max_memory_reserved() - idle
-    trainer.passes._replays.release()
+    torch.cuda.empty_cache()
     torch.cuda.set_per_process_memory_fraction((idle + needed / 2) / torch.cuda.mem_get_info()[1])
     try:
-        for _ in range(4):  # through a recording and its replays, which need memory of their own
-            trainer.passes.backward(sample, 1)
-            assert np.linalg.norm(gradients_of(trainer) - whole) < 1e-3 * np.linalg.norm(whole)
+        trainer.passes.backward(sample, 1)
+        assert np.linalg.norm(gradients_of(trainer) - whole) < 1e-3 * np.linalg.norm(whole)
     finally:
         torch.cuda.set_per_process_memory_fraction(1.0)
-    assert "out of memory" in caplog.text and trainer.passes._replays._recordings
+    assert "out of memory" in caplog.text

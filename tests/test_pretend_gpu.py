@@ -29,4 +29,4 @@ def test_it_raises_where_cuda_would(pretend_gpu, statement, error):
 def test_the_tests_for_a_card_pass(pretend_gpu):
     chosen = ["tests/test_card.py", "tests/search/test_engines.py", "-k", "card"]
     done = python(pretend_gpu(), "-m", "pytest", "-q", "-p", "no:cacheprovider", *chosen)
-    assert done.returncode == 0 and "14 passed" in done.stdout, done.stdout[-6000:]
+    assert done.returncode == 0 and "9 passed" in done.stdout, done.stdout[-6000:]

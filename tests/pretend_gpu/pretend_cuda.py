@@ -1,12 +1,11 @@
-"""Importing this makes a CPU build of torch act as if it had one card. PRETEND_GPU_GUARD is guard.cpp, compiled."""
+"""Importing this makes torch, of a CPU or a CUDA build, act as if it had one card. PRETEND_GPU_GUARD is guard.cpp, compiled."""
 
-import contextlib
 import ctypes
 import os
 from types import SimpleNamespace
 
 import torch
-from pretend_tensor import CARD, Graph, OnCard, State, aten, compute, wait
+from pretend_tensor import CARD, OnCard, aten, wait
 
 ctypes.CDLL(os.environ["PRETEND_GPU_GUARD"])
 torch.autograd.set_multithreading_enabled(False)
@@ -19,8 +18,7 @@ def _make_on_card(operation):
         if os.environ.get("PRETEND_GPU_FAULT") == "no kernels":
             raise RuntimeError("CUDA error: no kernel image is available for execution on the device")
         kwargs |= {"device": torch.device("cpu"), "pin_memory": False}
-        empty = operation.overloadpacket is not aten.arange
-        return OnCard(operation(*args, **kwargs) if empty else compute(operation, args, kwargs))
+        return OnCard(operation(*args, **kwargs))
 
     _KERNELS.impl(operation, kernel, "CUDA")
 
@@ -49,40 +47,18 @@ torch.Tensor.pin_memory = lambda tensor: tensor
 OnCard.new_tensor = lambda like, data: torch.tensor(data, dtype=like.dtype, device=CARD)
 
 
-@contextlib.contextmanager
-def _recording(graph, *args, **kwargs):
-    wait("a recording begins")
-    State.recording, random_state = graph, torch.get_rng_state()
-    try:
-        yield
-    finally:
-        State.recording = None
-        graph.undo()
-        torch.set_rng_state(random_state)
-
-
-class Stream:
-    def wait_stream(self, other):
-        pass
-
-
 _PROPERTIES = SimpleNamespace(name="Pretend GPU", total_memory=2**30, major=9, minor=0)
-_IDLE = "_lazy_init set_device empty_cache reset_peak_memory_stats graph_pool_handle get_rng_state set_rng_state"
+_IDLE = "_lazy_init set_device empty_cache reset_peak_memory_stats get_rng_state set_rng_state"
 vars(torch.cuda).update(
     {name: lambda *args: None for name in _IDLE.split()},
     is_available=lambda: True,
     is_bf16_supported=lambda **kwargs: True,
-    is_current_stream_capturing=lambda: bool(State.recording),
+    is_current_stream_capturing=lambda: False,
     device_count=lambda: 1,
     current_device=lambda: 0,
     get_device_properties=lambda *args: _PROPERTIES,
     get_device_capability=lambda *args: (9, 0),
     mem_get_info=lambda: (2**30, 2**30),
     max_memory_reserved=lambda: 0,
-    synchronize=lambda: wait("synchronize"),
-    Stream=Stream,
-    current_stream=lambda: Stream(),
-    stream=contextlib.nullcontext,
-    CUDAGraph=Graph,
-    graph=_recording,
+    synchronize=wait,
 )

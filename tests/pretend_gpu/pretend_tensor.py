@@ -17,7 +17,6 @@ WAITING = {aten._local_scalar_dense, aten.nonzero, aten.masked_select, aten.equa
 
 class State:
     waits = 0  # how often the host has waited for the card
-    recording = None  # the Graph that is being recorded
 
 
 def tree_map(function, value):
@@ -38,9 +37,7 @@ def tensors_in(value):
     return tensors
 
 
-def wait(reason):
-    if State.recording:
-        raise RuntimeError(f"CUDA error: operation not permitted when stream is capturing ({reason})")
+def wait():
     State.waits += 1
 
 
@@ -120,14 +117,14 @@ class OnCard(torch.Tensor):
             if not (kind is aten.copy_ or (kind in MAY_MIX and isinstance(args[0], cls))):
                 raise RuntimeError(f"Expected all tensors to be on the same device, but found the CPU in {operation}")
             if not (kind is aten.copy_ and args[2:] == (True,)):
-                wait(operation)  # a blocking copy between the host and the card
+                wait()  # a blocking copy between the host and the card
 
         to_host = kwargs.pop("device", CARD).type == "cpu"
         by_mask = kind is aten.index and any(index is not None and index.dtype == torch.bool for index in args[1])
         if to_host and kind is aten._to_copy or kind in WAITING or by_mask:
-            wait(operation)
+            wait()
         held_args, held_kwargs = tree_map(lambda value: getattr(value, "held", value), (args, kwargs))
-        result = compute(STAND_INS.get(kind, operation), held_args, held_kwargs)
+        result = STAND_INS.get(kind, operation)(*held_args, **held_kwargs)
 
         if torch.Tag.inplace_view in operation.tags or "out" in kwargs:
             with torch._C._DisableTorchDispatch():
@@ -152,37 +149,3 @@ def follow_shape(tensors):
     for tensor in tensors_in(tensors):
         if (tensor.shape, tensor.stride()) != (tensor.held.shape, tensor.held.stride()):
             tensor.data = OnCard(tensor.held)
-
-
-def compute(function, args, kwargs):
-    if State.recording:
-        return State.recording.add(function, args, kwargs)
-    return function(*args, **kwargs)
-
-
-class Graph:
-    """Like a CUDA graph, it repeats the recorded operations on the very same memory, and recording changes nothing."""
-
-    def __init__(self):
-        self.steps, self.before = [], []
-
-    def add(self, function, args, kwargs):
-        if is_mutable(function):
-            self.before += [(tensor.detach(), tensor.clone()) for tensor in tensors_in(kwargs.get("out", args[0]))]
-        frozen = tree_map(torch.Tensor.detach, (args, kwargs))  # with the shapes that they have now
-        result = function(*args, **kwargs)
-        if not (getattr(function, "is_view", False) or torch.Tag.inplace_view in getattr(function, "tags", ())):
-            self.steps.append((function, *frozen, [tensor.detach() for tensor in tensors_in(result)]))
-        return result
-
-    def undo(self):
-        for tensor, value in reversed(self.before):
-            tensor.copy_(value)
-        self.before = []
-
-    @torch.no_grad()
-    def replay(self):
-        for function, args, kwargs, outputs in self.steps:
-            for output, value in zip(outputs, tensors_in(function(*args, **kwargs)), strict=True):
-                if output.data_ptr() != value.data_ptr():
-                    output.copy_(value)

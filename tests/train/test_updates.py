@@ -13,8 +13,6 @@ from project import ROOT
 from trainers import trainer_for, weights_of
 
 from nmt_neighbors import InputError
-from nmt_neighbors.train.batches import PAD, Sample
-from nmt_neighbors.train.graphs import to_common_shape
 from nmt_neighbors.train.passes import Passes
 from nmt_neighbors.train.store import Goal
 from nmt_neighbors.train.trainer import Trainer
@@ -53,9 +51,9 @@ def limit_memory(monkeypatch, pieces):
     """A larger pass fails after it has added its gradients, which is the worst moment."""
     stock = Passes._add_gradients
 
-    def add_gradients(passes, source, target):
-        stock(passes, source, target)
-        if source.numel() + target.numel() > pieces:
+    def add_gradients(passes, sample):
+        stock(passes, sample)
+        if sample.size > pieces:
             raise torch.OutOfMemoryError("CUDA out of memory")
 
     monkeypatch.setattr(Passes, "_add_gradients", add_gradients)
@@ -80,14 +78,6 @@ def test_a_pair_that_does_not_fit_is_an_error(prepared, monkeypatch):
         update(trainer_for(prepared, toy.system("lstm")))
 
 
-def test_a_graphs_shape_adds_only_padding():
-    sample = Sample(np.arange(4, 4 + 11 * 33).reshape(11, 33), np.full((11, 5), 7))
-    source, target = to_common_shape(sample)
-    assert (source.shape, target.shape) == ((12, 40), (12, 8))
-    assert (source[:11, 7:] == sample.source).all() and (source[:, :7] == PAD).all() and (source[11, 7:] != PAD).all()
-    assert (target[:11, :5] == 7).all() and (target != PAD).sum() == 55
-
-
 def test_a_nan_gradient_is_named_and_spoils_no_checkpoint(train, tmp_path, monkeypatch):
     stock, calls = Passes.backward, iter(range(1, 100))
 
@@ -110,9 +100,9 @@ from nmt_neighbors.train.model import obtain
 from nmt_neighbors.train.passes import Passes
 
 stock = Passes._add_gradients
-def add_gradients(passes, source, target):
-    stock(passes, source, target)
-    if torch.distributed.get_rank() == 1 and len(source) > int(sys.argv[2]):
+def add_gradients(passes, sample):
+    stock(passes, sample)
+    if torch.distributed.get_rank() == 1 and len(sample.source) > int(sys.argv[2]):
         raise torch.OutOfMemoryError("CUDA out of memory")
 Passes._add_gradients = add_gradients
 

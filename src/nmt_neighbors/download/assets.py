@@ -16,6 +16,10 @@ from nmt_neighbors.languages import short_code
 READY = "ready"
 
 
+def _name_of(package: catalog.CondaPackage) -> str:
+    return re.sub(r"\W*==", "-", package.spec)
+
+
 @dataclass
 class Cache:
     """Names the place of everything that is downloaded, and remembers how to fetch what was asked for."""
@@ -54,7 +58,7 @@ class Cache:
         return self._add(f"{name}-{version[:8]}", **recipe) / "suite.json"
 
     def _conda(self, package: catalog.CondaPackage, suffix: str = "") -> Path:
-        return self._add(re.sub(r"\W*==", "-", package.spec) + suffix, kind="conda", **vars(package))
+        return self._add(_name_of(package) + suffix, kind="conda", **vars(package))
 
     def spacy(self, language: str) -> Path:
         return self._conda(catalog.SPACY_MODELS[short_code(language)])
@@ -69,9 +73,9 @@ class Cache:
                 inside = member.removeprefix("corpora/")
                 name = f"nltk-own-{zipped.stem}-{digest.of_value([str(zipped), inside])[:8]}"
                 return self._add(name, kind="zip", file=str(zipped), prefix=inside, megabytes=40) / inside
-        if member == catalog.NLTK_SEMCOR:
-            return self._conda(catalog.SEMCOR_DATA, "-semcor") / member
-        return self._conda(catalog.NLTK_DATA) / member
+        stored = self.folder / _name_of(catalog.NLTK_DATA)
+        lacks_member = (stored / READY).exists() and not (stored / member).exists()  # as older caches lack SemCor
+        return self._conda(catalog.NLTK_DATA, "-semcor" * lacks_member) / member
 
     def stanza(self, language: str) -> Path:
         return self._add(f"stanza-{short_code(language)}", kind="stanza", language=short_code(language), megabytes=1500)

@@ -1,7 +1,6 @@
 """What can be downloaded, from where, and with which checksum."""
 
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
@@ -103,18 +102,22 @@ class CondaPackage:
 NLTK_WORDNET = "corpora/wordnet/"
 NLTK_GERMAN_LEMMAS = "corpora/extended_omw/wikt/wn-wikt-deu.tab"
 NLTK_EUROPARL = "corpora/comtrans/alignment-de-en.txt"
+NLTK_SEMCOR = "corpora/semcor/"
 NLTK_DATA = CondaPackage(
     "nltk_data ==2022.05.27",
     "nltk_data-2022.05.27-ha770c72_0.tar.bz2",
     "d29646b53ef23631c7ce77058ef4523531b31b307e960c5225a4af2c0690ef3e",
     560,
     "lib/nltk_data/",
-    (NLTK_WORDNET, NLTK_GERMAN_LEMMAS, NLTK_EUROPARL, "corpora/extended_omw/wikt/LICENSE", "corpora/comtrans/README"),
+    (
+        NLTK_WORDNET,
+        NLTK_GERMAN_LEMMAS,
+        NLTK_EUROPARL,
+        NLTK_SEMCOR,
+        "corpora/extended_omw/wikt/LICENSE",
+        "corpora/comtrans/README",
+    ),
 )
-NLTK_SEMCOR = "corpora/semcor/"
-SEMCOR_DATA = replace(NLTK_DATA, megabytes=40, members=(NLTK_SEMCOR,))
-# The archive unpacks to 3.6 GB, which takes minutes. This table says where our members lie in it.
-NLTK_PLACES = Path(__file__).with_name("nltk_places.tsv")
 
 
 def _spacy(model: str, checksum: str) -> CondaPackage:

@@ -11,8 +11,8 @@ from filelock import FileLock
 
 from nmt_neighbors.download import transfer
 from nmt_neighbors.download.assets import READY, Cache
-from nmt_neighbors.download.catalog import ARCHIVES, NLTK_DATA, NLTK_PLACES, SUITE_SITE
-from nmt_neighbors.download.unpack import Stretch, unpack
+from nmt_neighbors.download.catalog import ARCHIVES, SUITE_SITE
+from nmt_neighbors.download.unpack import unpack
 from nmt_neighbors.errors import InputError, import_extra
 from nmt_neighbors.files import atomic
 
@@ -71,13 +71,6 @@ def _conda_url(cache: Cache, recipe: Recipe) -> str:
         ) from error
 
 
-def _stretches(recipe: Recipe) -> list[Stretch] | None:
-    if recipe["checksum"] != NLTK_DATA.checksum:
-        return None
-    rows = (line.split("\t") for line in NLTK_PLACES.read_text().splitlines())
-    return [Stretch(*map(int, numbers)) for members, *numbers in rows if members in recipe["members"]]
-
-
 def _conda(cache: Cache, recipe: Recipe, folder: Path) -> None:
     file = _already_downloaded(cache, recipe["file"], recipe["checksum"])
     if file is None:
@@ -85,13 +78,13 @@ def _conda(cache: Cache, recipe: Recipe, folder: Path) -> None:
         with FileLock(cache.folder / f".{recipe['file']}.lock"):  # two assets come from NLTK's archive
             if not transfer.matches(file, recipe["checksum"]):
                 transfer.download(_conda_url(cache, recipe), file, recipe["checksum"])
-    _LOG.info("unpacking %s", file.name)
+    _LOG.info("unpacking %s, which can take some minutes", file.name)
     prefixes = tuple(recipe["root"] + member for member in recipe["members"])
 
     def place(name: str) -> str | None:
         return name.removeprefix(recipe["root"]) if name.startswith(prefixes) else None
 
-    unpack(file, folder, place, _stretches(recipe))
+    unpack(file, folder, place)
 
 
 def _zip(cache: Cache, recipe: Recipe, folder: Path) -> None:

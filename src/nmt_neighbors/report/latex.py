@@ -2,18 +2,10 @@
 
 import re
 
-from nmt_neighbors.report.cells import (
-    FONT_SIZE,
-    GAP,
-    SMALL_SIZE,
-    Cell,
-    Column,
-    Table,
-    is_plain_latin,
-    spans,
-    width_of,
-)
+from nmt_neighbors.report.cells import LINE_LENGTH, Cell, Column, Table, spans
 
+_CHARACTER = 4.8  # points; every cell is a box of its column's width, so no table is wider than LINE_LENGTH of these
+_LATIN = "ĀāĂăĄąĆćČčĊċĎďĘęĚěĞğĠġİıŁłŃńŇňŐőŒœŘřŚśŞşŠšŤťŮůŰűŹźŻżŽž‘’‚“”„–—…€σ−▁"  # beyond Latin-1, for pdflatex
 _COMMANDS = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -33,62 +25,56 @@ _COMMANDS = {character: f"\\{character}" for character in "&%$#_{}"} | {
 
 
 def _character(character: str) -> str:
-    if is_plain_latin(character):
+    if character < "\u0100" or character in _LATIN:
         return _COMMANDS.get(character, character)
     return rf"\ifdefined\Umathcode {character}\else U+{ord(character):04X}\fi{{}}"  # XeTeX and LuaTeX can set it
 
 
-def escape(plain: str, width: float = float("inf")) -> str:
-    """A word that is wider than `width` may be broken anywhere."""
-    words = [(r"\hskip0pt " if width_of(word) > width else "").join(map(_character, word)) for word in plain.split(" ")]
+def _escape(plain: str, width: int) -> str:
+    """A word that is longer than `width` may be broken anywhere."""
+    words = [(r"\hskip0pt " if len(word) > width else "").join(map(_character, word)) for word in plain.split(" ")]
     return re.sub(r"([-,'])(?=\1)", r"\1{}", " ".join(words))  # no ligatures
 
 
-def _wrapped(plain: str, width: float, alignment: str = "raggedright", edge: str = "t") -> str:
-    if width_of(plain) <= width:
-        return escape(plain)
-    return rf"\parbox[{edge}]{{{width:.0f}pt}}{{\{alignment} {escape(plain, width)}\strut}}"
-
-
-def _cell(cell: Cell, column: Column) -> str:
-    small = rf"\fontsize{{{SMALL_SIZE}}}{{8}}\selectfont "
-    first = (
-        f"{escape(cell.text)} {{{small}{escape(cell.beside)}}}" if cell.beside else _wrapped(cell.text, column.width)
+def _box(cell: Cell, width: int, alignment: str, edge: str = "t") -> str:
+    below = "".join(rf"\\[-1pt]\fontsize{{7}}{{8}}\selectfont {_escape(line, width)}" for line in cell.below)
+    return (
+        rf"\parbox[{edge}]{{{width * _CHARACTER:.1f}pt}}{{\{alignment}\strut {_escape(cell.text, width)}{below}\strut}}"
     )
-    below = "".join(rf"\\[-1pt]{small}{escape(line)}" for line in cell.below)
-    return rf"\begin{{tabular}}[t]{{@{{}}r@{{}}}}{first}{below}\end{{tabular}}" if below else first
 
 
-def _width(columns: list[Column]) -> float:
-    return sum(column.width + GAP for column in columns) - GAP
+def _row(cells: list[Cell], block: list[Column], edge: str = "t") -> str:
+    alignments = ["raggedleft" if column.is_numeric else "raggedright" for column in block]
+    boxes = zip(cells, block, alignments, strict=True)
+    return " & ".join(_box(cell, column.width, alignment, edge) for cell, column, alignment in boxes) + r" \\"
 
 
-def _header(block: list[Column]) -> list[str]:
-    groups, rules, first = [], "", 1
-    for group, columns in spans(block):
-        groups.append(rf"\multicolumn{{{len(columns)}}}{{c}}{{{_wrapped(group, _width(columns), 'centering', 'b')}}}")
-        rules += rf"\cmidrule(l){{{first}-{first + len(columns) - 1}}}" if group else ""
-        first += len(columns)
-    names = [_wrapped(each.name, each.width, "raggedleft" if each.is_numeric else "raggedright", "b") for each in block]
-    return [*([" & ".join(groups) + rf" \\ {rules}"] if groups else []), " & ".join(names) + r" \\"]
+def _across(text: str, columns: list[Column], alignment: str, edge: str = "t") -> str:
+    width = min(sum(column.width + 1 for column in columns), LINE_LENGTH) - 1
+    return rf"\multicolumn{{{len(columns)}}}{{@{{}}l@{{}}}}{{{_box(Cell(text, []), width, alignment, edge)}}}"
 
 
 def _block(block: list[Column], headings: list[str]) -> str:
-    alignments = "".join("r" if column.is_numeric else "l" for column in block)
-    lines = [rf"\begin{{tabular}}{{@{{}}{alignments}@{{}}}}", r"\toprule", *_header(block), r"\midrule"]
+    lines = [rf"\begin{{tabular}}{{@{{}}{'l' * len(block)}@{{}}}}", r"\toprule"]
+    groups, rules, first = [], "", 1
+    for group, columns in spans(block):
+        groups.append(_across(group, columns, "centering", "b"))
+        rules += rf"\cmidrule(l){{{first}-{first + len(columns) - 1}}}" if group else ""
+        first += len(columns)
+    lines += [" & ".join(groups) + rf" \\ {rules}"] if groups else []
+    lines += [_row([Cell(column.name, []) for column in block], block, "b"), r"\midrule"]
     for row, heading in enumerate(headings):
         if heading:
-            title = rf"\itshape {_wrapped(heading, max(_width(block), 300))}"
-            lines.append(r"\addlinespace " * bool(row) + rf"\multicolumn{{{len(block)}}}{{@{{}}l@{{}}}}{{{title}}} \\")
-        lines.append(" & ".join(_cell(column.cells[row], column) for column in block) + r" \\")
+            lines.append(r"\addlinespace " * bool(row) + _across(heading, block, r"raggedright\itshape") + r" \\")
+        lines.append(_row([column.cells[row] for column in block], block))
     return "\n".join([*lines, r"\bottomrule", r"\end{tabular}"])
 
 
 def of(table: Table) -> str:
-    """One box, in which blocks of columns stand one above the other."""
+    """Return one box, in which blocks of columns stand one above the other."""
     blocks = " \\\\ \\addlinespace\n".join(_block(block, table.headings) for block in table.blocks)
     return (
         "% Needs \\usepackage{booktabs} and \\usepackage[T1]{fontenc}.\n"
-        rf"{{\fontsize{{{FONT_SIZE}}}{{10}}\selectfont\setlength{{\tabcolsep}}{{{GAP / 2}pt}}%"
+        rf"{{\fontsize{{8}}{{10}}\selectfont\setlength{{\tabcolsep}}{{{_CHARACTER / 2}pt}}%"
         f"\n\\begin{{tabular}}{{@{{}}l@{{}}}}\n{blocks}\n\\end{{tabular}}}}%\n"
     )

@@ -17,7 +17,7 @@ from nmt_neighbors.search.settings import Settings
 from nmt_neighbors.selftest.bench import Bench
 
 _VOCABULARY, _MEDIAN_PIECES, _LONGEST_PIECES = 32_000, 25, 150  # roughly as in WMT15 after BPE
-_BATCHES, _ROUNDS = 24, 5  # the first two rounds set up a GPU's graphs
+_BATCHES, _ROUNDS = 24, 3  # the first round warms up a GPU
 _SECONDS = 12  # after which no further update is begun
 
 

@@ -25,15 +25,13 @@ def _gradients(model: Any) -> np.ndarray:
 def _gradient_error(bench: Bench, arch: str, precision: str) -> float:
     """Against fairseq's own collater and criterion, in float32 on the CPU."""
     reference = Trainer(bench.training(arch, "cpu", dropout=0, precision="float32"))
-    rows = np.arange(27)  # of mixed lengths, and not a number of rows that a graph takes as it is
+    rows = np.arange(27)  # of mixed lengths
     dataset = reference.task.dataset("train")
     reference.criterion(reference.model, dataset.collater([dataset[row] for row in rows]))[0].backward()
 
     training = bench.training(arch, dropout=0, precision=precision)
     trainer = Trainer(training)
-    # On a GPU a shape runs as it is, then is recorded, and then replayed. Only the last time has the pairs in order.
-    for order in (rows[::-1], np.roll(rows, 9), rows):
-        trainer.passes.backward(trainer.batches.collate(order).sample, seed=1)
+    trainer.passes.backward(trainer.batches.collate(rows).sample, seed=1)
     tolerance = 0.1 if uses_mixed_precision(training) else 1e-4
     return require_close(
         f"the gradients ({precision})", _gradients(trainer.model), _gradients(reference.model), tolerance

@@ -10,8 +10,6 @@ from torch import Tensor
 
 from nmt_neighbors.errors import InputError
 from nmt_neighbors.train.batches import EOS, PAD, Sample
-from nmt_neighbors.train.graphs import Replays
-from nmt_neighbors.train.loss import turn_into_gradient
 
 _LOG = logging.getLogger(__name__)
 _ALIGNMENT = 64  # numbers; kernels are fastest on tensors that start at such a multiple
@@ -38,36 +36,26 @@ class Passes:
         self.gradients, self.loss = self.totals[:-1], self.totals[-1]
         for parameter, gradient in zip(parameters, self.gradients.split(sizes), strict=True):
             parameter.grad = gradient[: parameter.numel()].view_as(parameter)
-        self._replays = Replays(model, self._add_gradients) if device == "cuda" else None
         self._largest = math.inf  # the size of a micro-batch; it falls whenever one does not fit
 
-    def _output(self, source: Tensor, target: Tensor) -> Any:
-        """What the model returns. Its first part is the scores [pairs, time, vocabulary]."""
+    def _losses(self, sample: Sample) -> tuple[Tensor, Tensor]:
+        """Return the loss with label smoothing and without, in nats and summed over the pieces."""
+        source, target = (torch.from_numpy(side).contiguous() for side in sample)
+        if self._device == "cuda":  # a copy from pinned memory does not wait for the GPU
+            source, target = (side.pin_memory().to("cuda", non_blocking=True) for side in (source, target))
         fed = target.roll(1, dims=1).masked_fill(target == PAD, PAD)  # the decoder is fed the piece before
         fed[:, :1].fill_(EOS)
         if self._device == "cuda":
             _assume_padding(source)
             _assume_padding(fed)
-        return self._model(src_tokens=source, src_lengths=None, prev_output_tokens=fed)
-
-    def _losses(self, source: Tensor, target: Tensor) -> tuple[Tensor, Tensor]:
-        """Summed over the pieces, in nats: with label smoothing and without."""
         with torch.autocast(self._device, torch.bfloat16, enabled=self._mixed):
-            return self._criterion.compute_loss(self._model, self._output(source, target), {"target": target})
+            output = self._model(src_tokens=source, src_lengths=None, prev_output_tokens=fed)
+            return self._criterion.compute_loss(self._model, output, {"target": target})
 
-    def _add_gradients(self, source: Tensor, target: Tensor) -> None:
-        if self._device == "cpu" and not self._mixed:
-            scores = self._output(source, target)[0].flatten(0, 1)
-            gradient = scores.detach()  # the same memory, which no step of the backward pass reads as scores
-            plain = turn_into_gradient(gradient, target.flatten(), self._criterion.eps)
-            scores.backward(gradient)
-        else:
-            smoothed, plain = self._losses(source, target)
-            smoothed.backward()
+    def _add_gradients(self, sample: Sample) -> None:
+        smoothed, plain = self._losses(sample)
+        smoothed.backward()
         self.loss.add_(plain.detach())
-
-    def _tensors(self, sample: Sample) -> list[Tensor]:
-        return [torch.from_numpy(side).contiguous().to(self._device) for side in sample]
 
     def _until_it_fits(self, sample: Sample, attempt: Callable[[list[Sample]], None]) -> None:
         """Each process does this on its own, before any exchange, so that none falls out of step."""
@@ -84,8 +72,6 @@ class Passes:
             # Only here, with the error gone, are the failed pass's tensors free.
             self._largest = max(micro_batch.size for micro_batch in micro_batches) / 2
             _LOG.warning("out of memory: batches are now split into parts of at most %d pieces", self._largest)
-            if self._replays:
-                self._replays.release()
 
     def backward(self, sample: Sample, seed: int) -> None:
         """Set `gradients` and `loss` to their sums over the sample. The seed decides the dropout."""
@@ -94,10 +80,7 @@ class Passes:
             torch.manual_seed(seed)
             self.totals.zero_()
             for micro_batch in micro_batches:
-                if self._replays:
-                    self._replays.run(micro_batch)
-                else:
-                    self._add_gradients(*self._tensors(micro_batch))
+                self._add_gradients(micro_batch)
 
         if not self._model.training:
             self._model.train()
@@ -110,7 +93,7 @@ class Passes:
         def attempt(micro_batches: list[Sample]) -> None:
             self.loss.zero_()
             for micro_batch in micro_batches:
-                self.loss.add_(self._losses(*self._tensors(micro_batch))[1])
+                self.loss.add_(self._losses(micro_batch)[1])
 
         if self._model.training:
             self._model.eval()

@@ -13,12 +13,9 @@ import nmt_neighbors.toolkit.compat  # noqa: F401
 # isort: split
 import torch
 from fairseq.models import FairseqEncoder, register_model, register_model_architecture
-from fairseq.models.lstm import LSTM, Embedding, Linear, LSTMModel, base_architecture
+from fairseq.models.lstm import LSTM, Embedding, Linear, LSTMDecoder, LSTMModel, base_architecture
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
-
-# Relative, since fairseq's `--user-dir` imports this folder under another name.
-from ._unrolled import UnrolledDecoder
 
 EncoderOut = tuple[Tensor, Tensor, Tensor, Tensor]
 # A layer's outputs [batch, time, size], zero at the padding, and its last hidden state and cell [1, batch, size]
@@ -35,8 +32,7 @@ def _run_packed(layer: nn.LSTM, x: Tensor, lengths: Tensor) -> LayerOut:
 
 
 def _run_padded(layer: nn.LSTM, x: Tensor, lengths: Tensor) -> LayerOut:
-    """The same without packing. On a GPU, packing would wait for the lengths and could not be recorded in a CUDA
-    graph. On a CPU, it rules out the fused kernel and makes the backward pass slow.
+    """Run the layer without packing, which waits for the lengths on a GPU, and makes the backward pass slow on a CPU.
 
     An extra input flags the padding. It shuts the input gate and opens the forget gate, so that each sentence's last
     cell is carried unchanged to the end of the batch.
@@ -127,7 +123,7 @@ class TwoStackModel(LSTMModel):
         encoder = TwoStackEncoder(
             task.source_dictionary, args.encoder_embed_dim, args.encoder_hidden_size, args.encoder_layers, args.dropout
         )
-        decoder = UnrolledDecoder(  # Luong's global attention ("general" scores) with input feeding, no residuals
+        decoder = LSTMDecoder(  # Luong's global attention ("general" scores) with input feeding, no residuals
             task.target_dictionary,
             embed_dim=args.decoder_embed_dim,
             hidden_size=args.decoder_hidden_size,
