@@ -2,10 +2,11 @@ PYTHON ?= $(shell sh envs/find-python.sh)
 CORES ?= 2
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip
+LOWEST_SNAKEMAKE = $(shell sed -n 's/.*"snakemake>=\([0-9.]*\),.*/\1/p' pyproject.toml)
 # Both FAISS packages hold the same files, and every install of ours brings faiss-cpu back.
 FAISS_GPU := $(PIP) uninstall --yes faiss-cpu faiss-gpu && $(PIP) install --constraint envs/pins.txt --requirement envs/faiss-gpu.txt
 
-.PHONY: demo install install-gpu test test-slow lint pins
+.PHONY: demo install install-gpu test test-quick test-lowest test-slow lint pins
 
 demo: install
 	@$(BIN)/nmt-neighbors run --cores $(CORES) --rerun-incomplete
@@ -32,6 +33,14 @@ install-gpu: install
 # Three files at a time, since the workflow tests often wait or use one core.
 test: install
 	OMP_WAIT_POLICY=passive $(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder $(ARGS)
+
+test-quick: install
+	$(BIN)/pytest --quick -n 2 --dist loadfile $(ARGS)
+
+# The other release lies beside ours, and the tests put it first on the path of each Snakemake that they start.
+test-lowest: install
+	$(PIP) install --quiet --upgrade --target .venv/lowest snakemake==$(LOWEST_SNAKEMAKE)
+	OTHER_SNAKEMAKE=$(CURDIR)/.venv/lowest $(BIN)/pytest tests/workflow/test_reruns.py $(ARGS)
 
 test-slow: install
 	$(BIN)/pytest -m slow $(ARGS)

@@ -4,12 +4,11 @@ import sys
 from dataclasses import replace
 
 from nmt_neighbors.errors import InputError
-from nmt_neighbors.workflow.inputs import Inputs, one_of
 from nmt_neighbors.workflow.needs import Need
 from nmt_neighbors.workflow.plan import Plan
 
 try:
-    plan = Plan(workflow, config, rules)
+    plan = Plan(workflow, workflow.snakefile, config, rules)
 except InputError as error:
     sys.exit(f"Error: {error}")
 
@@ -17,11 +16,13 @@ except InputError as error:
 experiment = plan.experiment
 cfg = experiment.config  # typed, with its defaults
 corpus = experiment.corpus
-inputs = Inputs(experiment, checkpoints)
 OUT = str(experiment.folder)
 RUN = "{system}/{direction}/{seed}"
 TRAINED = experiment.trained + experiment.controls
 RUN_IN_NAME = "{system}.{direction}.{seed}"
+
+
+include: "rules/common.smk"
 
 
 report: "rules/captions/workflow.rst"
@@ -51,7 +52,7 @@ rule all:
         f"{OUT}/bleu.tsv",
         f"{OUT}/explorer.html",
         [f"{OUT}/contrastive.tsv"] if experiment.suites else [],
-        [] if experiment.unit else [f"{OUT}/text/unit.txt", *inputs.annotated_texts()],
+        [] if experiment.unit else [f"{OUT}/text/unit.txt", *annotated_texts()],
     localrule: True
 
 

@@ -1,4 +1,4 @@
-# The demo: the paper's whole study with tiny models. It is read only when no --configfile is given.
+# The demo: the paper's whole study with tiny models. It is read only when there is no other config.
 # To build on it, start your own file with `extends: demo`. docs/configuration.md lists the defaults.
 name: demo                    # results go to results/<name>/
 directions: [en-de, de-en]
@@ -117,7 +117,10 @@ neighbors:
   # shards: 1                 # jobs for each model's search
   # memory_mb: 2000           # for the vectors that a search job holds
 
-# states: {unit: word, pool: mean, dtype: float16}   # whole words as the unit; half the disk space
+# states:
+#   unit: auto                # token or word; auto is word if the systems' tokens differ
+#   pool: mean                # or first, or last
+#   dtype: float16            # half the disk space
 
 # device: auto                # auto, cpu or gpu
 # limits: {threads: 16, mem_mb: 64000, runtime: 1440}   # the most that one job may ask for; minutes

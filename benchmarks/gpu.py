@@ -22,17 +22,17 @@ SAMPLE = 4096  # queries for the float32 search, whose time is scaled to all
 
 
 def float32_search(loaded: Bundle, types: np.ndarray, sample: np.ndarray) -> tuple[dict, float]:
-    """Each view's cosines [queries, k], and the seconds that the view `all` took with the states on the card."""
+    """Each view's cosines [queries, k], and the seconds that the view `all` took with the states on the GPU."""
     blocks = np.array_split(loaded.states, len(loaded.states) // 65536 + 1)
     vectors = torch.cat([torch.nn.functional.normalize(torch.tensor(block).cuda().float()) for block in blocks])
-    on_card, cosines, seconds = torch.tensor(types).cuda(), {view: [] for view in VIEWS}, 0.0
+    on_device, cosines, seconds = torch.tensor(types).cuda(), {view: [] for view in VIEWS}, 0.0
     for tile in torch.tensor(sample).cuda().split(max(1, 2**30 // len(vectors))):
         torch.cuda.synchronize()
         started = time.perf_counter()
         products = vectors[tile] @ vectors.T
         cosines["all"].append(products.topk(Settings.k + 1).values[:, 1:].cpu())
         seconds += time.perf_counter() - started
-        products.masked_fill_(on_card[tile, None] == on_card, -2)
+        products.masked_fill_(on_device[tile, None] == on_device, -2)
         cosines["other"].append(products.topk(Settings.k).values.cpu())
     return {view: torch.cat(parts).numpy() for view, parts in cosines.items()}, seconds
 
@@ -60,7 +60,7 @@ def main() -> None:
     print(
         f"{torch.cuda.get_device_name()}: {loaded.states.shape}, {len(queries):,} queries, parts {list(loaded.parts)}"
     )
-    print(f"ours {whole:.1f} s in all; float32, one view, {scaled:.0f} s on the card: {scaled / whole:.1f} times")
+    print(f"ours {whole:.1f} s in all; float32, one view, {scaled:.0f} s on the GPU: {scaled / whole:.1f} times")
 
 
 if __name__ == "__main__":

@@ -31,9 +31,9 @@ def dealt_texts(stored: StoredRun, text_of_line: np.ndarray) -> Iterator[pd.Data
         tokens["sentence"] = np.searchsorted(lines, tokens["sentence"])
         trees = whole.trees and [whole.trees[line] for line in lines[lines < len(whole.trees)]]
         bundle = replace(whole, states=states[rows], tokens=tokens, trees=trees, meta={}, words=None)
-        deep = lists.find(bundle, stored.settings, deep=True)
+        deep = lists.find(bundle, stored.settings, deep=True).lists
         measurement = Measurement(stored.run, bundle, stored.relations, stored.settings, Provenance())
-        measurement.add(bundle, lambda part, view, deep=deep: deep[part, view], layer=None, highest=False)
+        measurement.add(bundle, lambda part, view, deep=deep: deep[part, view], {}, layer=None, highest=False)
         yield measurement.table().assign(text=text, language=stored.run.language)
 
 

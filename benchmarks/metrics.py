@@ -34,13 +34,13 @@ def main() -> None:
     loaded, relations, settings = stored.annotated, stored.relations, stored.settings
     states = replace(stored.states(stored.top), meta={})
     shards = {"exact": stored.shards(stored.top), "approximate": [options.lists / "approximate"]}
-    exact_lists = lists.read(shards["exact"], ["full"], settings)
+    exact_lists = {("full", view): lists.read_one(shards["exact"], "full", view, settings) for view in ("all", "other")}
 
     def table(name: str) -> pd.Series:
         searched = replace(settings, search=name)
         measurement = Measurement(stored.run, loaded, relations, searched, Provenance())
         deep = partial(lists.read_one, shards[name], settings=searched, deep=name == "exact")
-        measurement.add(states, deep, layer=None, highest=True)
+        measurement.add(states, deep, {}, layer=None, highest=True)
         return measurement.table().query("group == 'all'").set_index(["view", "metric", "pos"])["mean"]
 
     started, context = time.perf_counter(), Context(loaded, relations, settings.k)

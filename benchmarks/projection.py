@@ -22,6 +22,7 @@ from nmt_neighbors.download.fetch import fetch_all
 from nmt_neighbors.metrics.context import Context
 from nmt_neighbors.metrics.families import parseval
 from nmt_neighbors.metrics.pairs import Pairs, per_query
+from nmt_neighbors.models.opening import open_model
 from nmt_neighbors.models.reading import Sentence
 from nmt_neighbors.models.sources import HuggingFaceFolder
 from nmt_neighbors.search import lists
@@ -31,13 +32,13 @@ METRICS = ["parseval_precision", "parseval_recall", "other_sentence_precision", 
 
 
 def by_layer(model_folder: Path, text: list[Sentence], parses: dict[str, list[str | None]]) -> pd.DataFrame:
-    model, rows = HuggingFaceFolder(model_folder).open("en"), []
+    model, rows = open_model(HuggingFaceFolder(model_folder), "en"), []
     with tempfile.TemporaryDirectory() as scratch:
         dump(model, text, ["all"], {}, Path(scratch) / "bundles")
         bundles = [read_bundle(Path(scratch) / f"bundles/layer-{layer}") for layer in range(model.depth + 1)]
         contexts = {name: Context(replace(bundles[0], trees=own), None, Settings().k) for name, own in parses.items()}
         for layer, bundle in enumerate(bundles):
-            for (_, view), listed in lists.find(bundle, Settings()).items():
+            for (_, view), listed in lists.find(bundle, Settings()).lists.items():
                 for name, context in contexts.items():
                     means = per_query(context, Pairs.of(listed), [parseval])
                     rows += [(view, metric, layer, name, 100 * means[metric].values.mean()) for metric in METRICS]

@@ -28,10 +28,11 @@ from threadpoolctl import threadpool_limits
 import nmt_neighbors
 from nmt_neighbors.blocks import thread_count
 from nmt_neighbors.bundle.folder import read_bundle
-from nmt_neighbors.search import flat, scan
+from nmt_neighbors.search.faiss_flat import index as flat
+from nmt_neighbors.search.int8 import scan
+from nmt_neighbors.search.int8.tile import KERNEL
 from nmt_neighbors.search.problem import unit
 from nmt_neighbors.search.settings import VIEWS, Settings
-from nmt_neighbors.search.tile import KERNEL
 
 SETTINGS = Settings()
 OURS = ["exact", "approximate"]
@@ -56,9 +57,9 @@ def bare_speed(width: int) -> float:
     """Operations a second of our kernel on all cores, with floors that no pair reaches."""
     states = np.random.default_rng(0).standard_normal((16384, width), np.float32)
     with threadpool_limits(1):
-        race = scan.Race(scan.Space(states, np.arange(len(states)), 1, 2000, thread_count()), np.arange(len(states)))
-        race.cosines[:] = 2
-        return 2 * len(states) ** 2 * width / min(timed(race.sweep)[1] for _ in range(4))
+        best = scan.TopK(scan.Space(states, np.arange(len(states)), 1, 2000, thread_count()), np.arange(len(states)))
+        best.cosines[:] = 2
+        return 2 * len(states) ** 2 * width / min(timed(best.sweep)[1] for _ in range(4))
 
 
 class Table:

@@ -57,6 +57,10 @@ systems:
     huggingface: {model: google-t5/t5-small, prefix: "translate English to German: "}
     layers: all
 
+# The trained systems share their pieces, and the paper compares pieces. t5-small has others, so it gets no verdict.
+states:
+  unit: token
+
 translation:
   beam: 4
 

@@ -1,7 +1,7 @@
 from nmt_neighbors.workflow.needs import of_search
 
-bring_jobs = plan.jobs(
-    "bring",
+register_jobs = plan.jobs(
+    "register",
     version=1,
     settings=lambda w: experiment.own_bundles([experiment.run(w)], states=True),
     untracked=lambda w: {"layers": experiment.bundles[experiment.run(w)]},
@@ -9,28 +9,28 @@ bring_jobs = plan.jobs(
 )
 
 
-rule bring:
+rule register:
     """Validate the user's bundles of one model, and record where they lie."""
     input:
-        unpack(bring_jobs.files),
-        text=inputs.analysed_text,
+        unpack(register_jobs.files),
+        text=analysed_text,
     output:
         bundles=directory(f"{OUT}/bundles/{RUN}"),
     log:
-        f"{OUT}/logs/bring/{RUN_IN_NAME}.log",
+        f"{OUT}/logs/register/{RUN_IN_NAME}.log",
     wildcard_constraints:
         system=one_of(run.system for run in experiment.bundles),
     priority: 20
     conda:
         plan.environment
-    threads: bring_jobs.threads
+    threads: register_jobs.threads
     resources:
-        **bring_jobs.resources,
+        **register_jobs.resources,
     params:
-        settings=bring_jobs.settings,
-        launch=bring_jobs.launch,
+        settings=register_jobs.settings,
+        launch=register_jobs.launch,
     shell:
-        "{params.launch} workflow/scripts/bring.py {log:q} {threads} {resources.gpu} {resources.runtime}"
+        "{params.launch} workflow/scripts/register.py {log:q} {threads} {resources.gpu} {resources.runtime}"
 
 
 unit_jobs = plan.jobs(
@@ -91,41 +91,12 @@ rule pool:
         "{params.launch} workflow/scripts/pool.py {log:q} {threads} {resources.gpu} {resources.runtime}"
 
 
-survey_jobs = plan.jobs(
-    "survey",
-    version=1,
-    settings=lambda w: {"unit": inputs.unit()},
-    need=Need(mem_mb=(2000, 100), runtime=(15, 2), threads=(1, 0.5)),
-)
-
-
-rule survey:
-    """Validate a model's bundles and find their repeated states, once for all the shards of its search."""
-    input:
-        unpack(survey_jobs.files),
-        bundles=inputs.searched_bundles,
-    output:
-        surveys=directory(f"{OUT}/surveys/{RUN}"),
-    log:
-        f"{OUT}/logs/survey/{RUN_IN_NAME}.log",
-    conda:
-        plan.environment
-    threads: survey_jobs.threads
-    resources:
-        **survey_jobs.resources,
-    params:
-        settings=survey_jobs.settings,
-        launch=survey_jobs.launch,
-    shell:
-        "{params.launch} workflow/scripts/survey.py {log:q} {threads} {resources.gpu} {resources.runtime}"
-
-
 search_jobs = plan.jobs(
     "search",
     version=2,
     settings=lambda w: {
         "neighbors": experiment.search,
-        "unit": inputs.unit(),
+        "unit": chosen_unit(),
         "space": w.space,
         "shard": int(w.shard),
         "shards": cfg.neighbors.shards,
@@ -138,8 +109,7 @@ rule search:
     """Neighbour lists for one shard of the queries, in every layer, part and view."""
     input:
         unpack(search_jobs.files),
-        bundles=inputs.searched_bundles,
-        surveys=f"{OUT}/surveys/{RUN}" if cfg.neighbors.shards > 1 else [],
+        bundles=searched_bundles,
     output:
         lists=directory(f"{OUT}/neighbors/{RUN}/{{space}}/shard-{{shard}}"),
     log:
@@ -160,7 +130,7 @@ rule search:
 
 measure_jobs = plan.jobs(
     "measure",
-    settings=lambda w: {"files": experiment.files(experiment.run(w), inputs.unit()), "neighbors": experiment.search},
+    settings=lambda w: {"files": experiment.files(experiment.run(w), chosen_unit()), "neighbors": experiment.search},
     need=Need(mem_mb=(2000, 500), runtime=(20, 10)),
 )
 
@@ -169,7 +139,7 @@ rule measure:
     """Every metric of one model, with chance levels, intervals, geometry, examples and caveats."""
     input:
         unpack(measure_jobs.files),
-        stored=inputs.stored_run,
+        stored=stored_run,
     output:
         table=f"{OUT}/measured/{RUN}.parquet",
     log:
@@ -189,7 +159,7 @@ rule measure:
 overlap_jobs = plan.jobs(
     "overlap",
     settings=lambda w: {
-        "runs": [experiment.files(run, inputs.unit(), annotated=False) for run in experiment.runs],
+        "runs": [experiment.files(run, chosen_unit(), annotated=False) for run in experiment.runs],
         "neighbors": experiment.search,
     },
     need=Need(mem_mb=(2000, 50), runtime=(15, 2)),
@@ -200,7 +170,7 @@ rule overlap:
     """How many neighbours each two models, and each two layers of a model, have in common."""
     input:
         unpack(overlap_jobs.files),
-        stored=lambda w: inputs.stored_runs(w, annotated=False),
+        stored=lambda w: stored_runs(w, annotated=False),
     output:
         table=report(f"{OUT}/overlap.tsv", "captions/overlap.rst", category="Results"),
         stored=f"{OUT}/measured/overlap.parquet",
@@ -220,7 +190,7 @@ rule overlap:
 
 index_jobs = plan.jobs(
     "index",
-    settings=lambda w: {"index": experiment.index(inputs.unit())},
+    settings=lambda w: {"index": experiment.index(chosen_unit())},
     need=Need(mem_mb=(1000, 0), runtime=(10, 0)),
 )
 
@@ -229,7 +199,7 @@ rule index:
     """The list of the analysis's files, by which the report, the explorer, `show` and `load` read it."""
     input:
         unpack(index_jobs.files),
-        stored=inputs.stored_runs,
+        stored=stored_runs,
     output:
         index=f"{OUT}/runs.json",
     log:

@@ -52,7 +52,7 @@ rule annotate:
     """Lemmas, tags and trees for one shard of the analysed text, before BPE."""
     input:
         unpack(annotate_jobs.files),
-        text=inputs.analysed_text,
+        text=analysed_text,
     output:
         table=f"{OUT}/annotations/{{language}}/shard-{{shard}}.parquet",
     log:
@@ -115,7 +115,7 @@ rule relations:
     """Look up the analysed text's words and lemmas in the language's wordnet."""
     input:
         unpack(relations_jobs.files),
-        text=inputs.analysed_text,
+        text=analysed_text,
         annotations=lambda w: [
             f"{OUT}/annotations/{w.language}/shard-{n}.parquet" for n in range(experiment.parse_shards(w.language))
         ],

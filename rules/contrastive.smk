@@ -10,7 +10,7 @@ rule suite:
     """Read or generate one contrastive suite. It goes before training, so that a faulty file shows early."""
     input:
         unpack(suite_jobs.files),
-        unpack(inputs.generated_from),
+        unpack(suite_text),
     output:
         suite=directory(f"{OUT}/contrastive/suites/{{suite}}"),
     log:
@@ -40,7 +40,7 @@ rule score:
     """Score every line of one suite with one model, by teacher forcing."""
     input:
         unpack(score_jobs.files),
-        model=inputs.trained_model,
+        model=trained_model,
         suite=f"{OUT}/contrastive/suites/{{suite}}",
     output:
         scores=f"{OUT}/contrastive/scores/{RUN}/{{suite}}.scores",
@@ -71,7 +71,7 @@ rule accuracy:
         unpack(accuracy_jobs.files),
         suites=[f"{OUT}/contrastive/suites/{name}" for name in experiment.suites],
         scores=[f"{OUT}/contrastive/scores/{run.path}/{name}.scores" for run, name in experiment.scorings],
-        train=inputs.text("train") if TRAINED else [],
+        train=tokenized_text("train") if TRAINED else [],
     output:
         table=report(f"{OUT}/contrastive.tsv", "captions/contrastive.rst", category="Results"),
         stored=f"{OUT}/contrastive/accuracy.parquet",

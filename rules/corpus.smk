@@ -6,7 +6,7 @@ PREPARING = Need(mem_mb=(1000, 500), runtime=(15, 90), threads=(1, 10))
 rule corpus:
     """Target: the cleaned and tokenised sets."""
     input:
-        inputs.text(*corpus.names),
+        tokenized_text(*corpus.names),
     localrule: True
 
 
@@ -28,10 +28,10 @@ if "train" in corpus.names:
         """Filter and tokenise the training data, draw sets from it, and remove what other sets hold."""
         input:
             unpack(split_corpus_jobs.files),
-            others=inputs.text(*corpus.given),
+            others=tokenized_text(*corpus.given),
         output:
-            text=inputs.text("train", *corpus.drawn),
-            plain=inputs.plain_text(*corpus.drawn),
+            text=tokenized_text("train", *corpus.drawn),
+            plain=plain_text(*corpus.drawn),
             counts=f"{OUT}/corpus/counts/train.tsv",
         log:
             f"{OUT}/logs/split_corpus.log",
@@ -67,8 +67,8 @@ if "heldout" in corpus.given:
         input:
             unpack(prepare_heldout_jobs.files),
         output:
-            text=inputs.text("heldout"),
-            plain=inputs.plain_text("heldout"),
+            text=tokenized_text("heldout"),
+            plain=plain_text("heldout"),
             counts=f"{OUT}/corpus/counts/heldout.tsv",
         log:
             f"{OUT}/logs/prepare_heldout.log",

@@ -12,8 +12,8 @@ rule encode:
     """Dump a model's states on the held-out text: one bundle for each layer."""
     input:
         unpack(encode_jobs.files),
-        unpack(inputs.fed_text),
-        model=inputs.trained_model,
+        unpack(fed_text),
+        model=trained_model,
     output:
         bundles=directory(f"{OUT}/bundles/{RUN}"),
     log:
@@ -46,7 +46,7 @@ rule translate:
         unpack(translate_jobs.files),
         source=lambda w: f"{OUT}/corpus/plain/test.{w.test}.{source_of(w.direction)}",
         reference=lambda w: f"{OUT}/corpus/plain/test.{w.test}.{target_of(w.direction)}",
-        model=inputs.trained_model,
+        model=trained_model,
     output:
         text=f"{OUT}/translations/{RUN}/{{test}}.txt",
         scores=f"{OUT}/translations/{RUN}/{{test}}.json",

@@ -73,7 +73,7 @@ rule explorer:
     input:
         unpack(explorer_jobs.files),
         index=f"{OUT}/runs.json",
-        stored=inputs.stored_runs,
+        stored=stored_runs,
     output:
         page=report(f"{OUT}/explorer.html", "captions/explorer.rst", category="Results"),
     log:
@@ -109,7 +109,7 @@ rule report:
         measured=MEASURED,
         overlap=f"{OUT}/measured/overlap.parquet",
         scores=SCORES,
-        models=inputs.models(TRAINED),
+        models=model_folders(TRAINED),
         accuracy=f"{OUT}/contrastive/accuracy.parquet" if experiment.suites else [],
         counts=[f"{OUT}/corpus/counts/{name}.tsv" for name in corpus.names if name not in corpus.drawn],
     output:

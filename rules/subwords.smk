@@ -10,7 +10,7 @@ rule learn_bpe:
     """Learn BPE jointly on both sides of the training set."""
     input:
         unpack(learn_bpe_jobs.files),
-        train=inputs.text("train"),
+        train=tokenized_text("train"),
     output:
         codes=f"{OUT}/subwords/bpe.codes",
     log:
@@ -39,7 +39,7 @@ rule binarize:
     """Apply BPE, and write fairseq's dictionaries and datasets."""
     input:
         unpack(binarize_jobs.files),
-        text=inputs.text("train", "valid"),
+        text=tokenized_text("train", "valid"),
         codes=f"{OUT}/subwords/bpe.codes",
     output:
         data=directory(f"{OUT}/subwords/binary"),

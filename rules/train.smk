@@ -77,5 +77,5 @@ rule control:
 rule models:
     """Target: every trained model."""
     input:
-        inputs.models(TRAINED),
+        model_folders(TRAINED),
     localrule: True

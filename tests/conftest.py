@@ -3,12 +3,14 @@ import http.server
 import importlib.util
 import itertools
 import os
+import re
 import subprocess
 import threading
 from pathlib import Path
 
 import hypothesis
 import pytest
+import small_data
 import toy
 from project import ROOT
 
@@ -16,6 +18,7 @@ from nmt_neighbors.corpus import subwords
 from nmt_neighbors.corpus.filters import Rules
 from nmt_neighbors.corpus.prepare import split_train
 from nmt_neighbors.corpus.sources import Source
+from nmt_neighbors.download import fetch as fetching
 from nmt_neighbors.download.assets import Cache
 from nmt_neighbors.download.fetch import fetch_all
 from nmt_neighbors.train.model import obtain
@@ -36,24 +39,54 @@ LONGEST_FIRST = [
 ]
 
 
+# `make test-quick` runs these, less the tests that download.
+QUICK = re.compile(
+    r"tests/((annotate|bundle|compare|config|corpus|files|lexicon)/|metrics/(?!test_intervals)|test_docs|test_layers"
+    r"|analysis/test_out_folder|contrastive/test_suites|models/test_fairseq_text|search/test_outside_queries)"
+)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="only the tests that are fast and download nothing")
+
+
+@pytest.fixture(autouse=True)
+def no_downloads_if_quick(request, monkeypatch):
+    if request.config.getoption("quick"):
+        monkeypatch.setattr(fetching, "fetch", lambda cache, name: pytest.fail(f"a quick test asks for {name}"))
+
+
 def pytest_sessionstart(session):
     """The toy workflows need the spaCy models, and two Snakemakes must not both be making one download's marker."""
-    if session.config.getoption("numprocesses", None):
+    if session.config.getoption("numprocesses", None) and not session.config.getoption("quick"):
         cache = Cache()
         for language in ("en", "de"):
             cache.spacy(language)
         fetch_all(cache)
 
 
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
+    def is_quick(item):
+        return QUICK.match(item.nodeid) and "fetched" not in item.fixturenames and "downloads" not in item.keywords
+
+    items[:] = filter(is_quick, items) if config.getoption("quick") else items
     items.sort(key=lambda item: [*LONGEST_FIRST, item.path.stem].index(item.path.stem))
 
 
 @pytest.fixture(scope="session")
-def reference_data():
+def third_party_data():
     folder = ROOT.parent / "shared" / "data"
     if not folder.is_dir():
         pytest.skip("the third-party reference data, which may not be redistributed, is not beside the checkout")
+    return folder
+
+
+@pytest.fixture(scope="session", params=["model-written", "third-party"])
+def reference_data(request, tmp_path_factory):
+    """A folder of data in others' formats. Only the third-party one is called `data`."""
+    if request.param == "third-party":
+        return request.getfixturevalue("third_party_data")
+    small_data.write(folder := tmp_path_factory.mktemp("small"))
     return folder
 
 
@@ -107,19 +140,19 @@ def trained(train, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def pretend_gpu(tmp_path_factory):
-    """pretend_gpu(environment) is that environment with the card of tests/pretend_gpu."""
+    """pretend_gpu(environment) is that environment with the GPU of tests/pretend_gpu."""
     torch = Path(importlib.util.find_spec("torch").origin).parent
     folder, guard = ROOT / "tests/pretend_gpu", tmp_path_factory.mktemp("guard") / "guard.so"
     libraries = [f"-I{torch}/include", f"-L{torch}/lib", "-lc10", "-ltorch_cpu"]
     subprocess.run(["g++", "-std=c++20", "-shared", "-fPIC", folder / "guard.cpp", *libraries, "-o", guard], check=True)
-    cards = itertools.count()
+    gpus = itertools.count()
 
     def extend(environment=os.environ):
         return {name: value for name, value in environment.items() if name != "CUDA_VISIBLE_DEVICES"} | {
             "PATH": f"{folder / 'bin'}{os.pathsep}{environment['PATH']}",
             "PYTHONPATH": os.pathsep.join([str(folder), *filter(None, [environment.get("PYTHONPATH")])]),
             "PRETEND_GPU_GUARD": str(guard),
-            "PRETEND_GPU_ID": f"{os.getpid()}-{next(cards)}",  # so that no test waits for another's lock
+            "PRETEND_GPU_ID": f"{os.getpid()}-{next(gpus)}",  # so that no test waits for another's lock
         }
 
     return extend

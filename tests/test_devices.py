@@ -26,14 +26,14 @@ def driver(tmp_path, monkeypatch):
 
     monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
-    for name in ("CUDA_VISIBLE_DEVICES", *devices._ALLOTMENTS):
+    for name in ("CUDA_VISIBLE_DEVICES", *devices._SCHEDULER_VARIABLES):
         monkeypatch.delenv(name, raising=False)
     yield install
     devices._driver.cache_clear()
 
 
 @pytest.fixture
-def two_cards(driver):
+def two_gpus(driver):
     driver(f"echo GPU-a{os.getpid()}; echo GPU-b{os.getpid()}")
 
 
@@ -45,9 +45,9 @@ def failing_driver(driver):
 @pytest.mark.parametrize(
     "visible, expected", [("1", "b"), ("GPU-b", "b"), ("1, 0", "ba"), ("0,GPU-a", "a"), ("0,7,1", "a"), ("-1,0", "")]
 )
-def test_a_card_has_one_name_however_it_is_given(two_cards, monkeypatch, visible, expected):
+def test_a_gpu_has_one_name_however_it_is_given(two_gpus, monkeypatch, visible, expected):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
-    with devices.reserve(len(expected)) if expected else contextlib.nullcontext(devices.cards()) as held:
+    with devices.reserve(len(expected)) if expected else contextlib.nullcontext(devices.gpus()) as held:
         assert held == [f"GPU-{letter}{os.getpid()}" for letter in expected]
 
 
@@ -65,13 +65,13 @@ def test_a_failing_driver_is_an_error_unless_the_device_is_the_cpu(failing_drive
 @pytest.mark.parametrize(
     "variable, scheduled", [("SLURM_STEP_GPUS", True), ("CUDA_VISIBLE_DEVICES", True), ("SLURM_JOB_GPUS", False)]
 )
-def test_an_allotted_card_that_is_missing_is_an_error_under_auto(failing_driver, monkeypatch, variable, scheduled):
+def test_an_allotted_gpu_that_is_missing_is_an_error_under_auto(failing_driver, monkeypatch, variable, scheduled):
     monkeypatch.setenv(variable, "0")
     with pytest.raises(InputError, match="version mismatch"), devices.acquire("auto", 1, scheduled):
         pass
 
 
-def test_concurrent_jobs_get_different_cards_and_the_next_waits(two_cards):
+def test_concurrent_jobs_get_different_gpus_and_the_next_waits(two_gpus):
     got = []
 
     def third():
@@ -80,15 +80,15 @@ def test_concurrent_jobs_get_different_cards_and_the_next_waits(two_cards):
 
     waiting = threading.Thread(target=third)
     with devices.reserve(1) as first, devices.reserve(1) as second:
-        assert sorted(first + second) == devices.cards()
+        assert sorted(first + second) == devices.gpus()
         waiting.start()
         waiting.join(0.5)
         assert not got
     waiting.join()
-    assert got == devices.cards()
+    assert got == devices.gpus()
 
 
-def test_an_absent_gpu_is_an_error_unless_the_device_is_auto(two_cards, monkeypatch):
+def test_an_absent_gpu_is_an_error_unless_the_device_is_auto(two_gpus, monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     with pytest.raises(InputError, match="this machine shows 0"), devices.acquire("gpu", 1, scheduled=True):
         pass
@@ -96,12 +96,12 @@ def test_an_absent_gpu_is_an_error_unless_the_device_is_auto(two_cards, monkeypa
         assert device == "cpu"
 
 
-def test_a_card_that_torch_cannot_use_is_an_error(two_cards):
+def test_a_gpu_that_torch_cannot_use_is_an_error(two_gpus):
     with pytest.raises(InputError, match="this build of torch cannot use it"), devices.acquire("auto", 1, False):
         pass
 
 
-def test_rules_ask_for_cards_and_keep_to_the_limits(two_cards, tmp_path):
+def test_rules_ask_for_gpus_and_keep_to_the_limits(two_gpus, tmp_path):
     config = toy.config(tmp_path, systems=["lstm"], directions=["en-de"]) | {
         "device": "auto",
         "limits": {"runtime": 45},

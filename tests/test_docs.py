@@ -8,7 +8,7 @@ from project import ROOT
 
 from nmt_neighbors.config.load import load
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
@@ -34,7 +34,7 @@ def test_every_link_leads_to_a_file_and_a_heading(page):
 
 def test_the_readme_lists_every_page():
     contents = PAGES[0].read_text().split("## The manual")[1]
-    assert set(re.findall(r"\(docs/([\w-]+\.md)\)", contents)) == {page.name for page in PAGES[1:]}
+    assert set(re.findall(r"\(docs/([\w-]+\.md)\)", contents)) == {page.name for page in PAGES[2:]}
 
 
 def test_every_whole_config_that_is_shown_is_valid():

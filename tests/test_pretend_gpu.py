@@ -26,7 +26,7 @@ def test_it_raises_where_cuda_would(pretend_gpu, statement, error):
     assert done.stdout == "3.0\n" and error in done.stderr
 
 
-def test_the_tests_for_a_card_pass(pretend_gpu):
-    chosen = ["tests/test_card.py", "tests/search/test_engines.py", "-k", "card"]
+def test_the_tests_for_a_gpu_pass(pretend_gpu):
+    chosen = ["tests/test_gpu.py", "tests/search/test_engines.py", "-k", "gpu or GPU"]
     done = python(pretend_gpu(), "-m", "pytest", "-q", "-p", "no:cacheprovider", *chosen)
     assert done.returncode == 0 and "9 passed" in done.stdout, done.stdout[-6000:]

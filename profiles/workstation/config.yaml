@@ -1,11 +1,11 @@
 # One machine with GPUs: snakemake --profile profiles/workstation
-# No more GPU jobs start than there are cards, and each locks its own.
+# No more GPU jobs start than there are GPUs, and each locks its own.
 __use_yte__: true
 __definitions__:
-  - from nmt_neighbors.devices import cards
+  - from nmt_neighbors.devices import gpus
 cores: all
 resources:
-  gpu: ?max(1, len(cards()))
+  gpu: ?max(1, len(gpus()))
 retries: 1
 keep-going: true
 rerun-incomplete: true

@@ -40,15 +40,15 @@ def neighbors(
     """
     bundle, settings = in_memory.of_types(states, tokens), Settings(k, min_count, max_count, search, recall, sample)
     if queries is None and query_tokens is None:
-        by_view = {view: frame for (_, view), frame in lists.find(bundle, settings).items()}
+        found = lists.find(bundle, settings)
     else:
-        by_view = lists.of_outside_queries(bundle, in_memory.of_queries(queries, query_tokens), settings)
-        if query_tokens is None:
-            del by_view["other"]
+        found = lists.of_outside_queries(bundle, in_memory.of_queries(queries, query_tokens), settings)
+    has_types = queries is None or query_tokens is not None
+    by_view = {view: frame for (_, view), frame in found.lists.items() if view == "all" or has_types}
     if note := lists.tie_note(by_view.values(), settings.k):
         logging.getLogger(__name__).warning("Note: %s", note)
     joined = pd.concat(by_view, names=["view"]).reset_index("view").reset_index(drop=True)
-    joined.attrs = {"recall": {view: frame.attrs["recall"] for view, frame in by_view.items() if frame.attrs}}
+    joined.attrs = {"recall": {view: share for (_, view), share in found.recall.items() if view in by_view}}
     return joined
 
 

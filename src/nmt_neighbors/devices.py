@@ -1,4 +1,4 @@
-"""Finding GPUs, and keeping concurrent jobs on different cards. Nothing here imports torch before a card is chosen."""
+"""Finding GPUs, and keeping concurrent jobs on different GPUs. Nothing here imports torch before a GPU is chosen."""
 
 import contextlib
 import functools
@@ -24,14 +24,14 @@ from filelock import FileLock, Timeout
 from nmt_neighbors.errors import InputError
 
 _LOG = logging.getLogger(__name__)
-# What a scheduler sets when it gives a job cards: Slurm's, and Torque's.
-_ALLOTMENTS = ("SLURM_STEP_GPUS", "SLURM_JOB_GPUS", "SLURM_GPUS_ON_NODE", "PBS_GPUFILE")
-_NO_CARD = ("", "-1", "NoDevFiles")
+# What a scheduler sets when it gives a job GPUs: Slurm's, and Torque's.
+_SCHEDULER_VARIABLES = ("SLURM_STEP_GPUS", "SLURM_JOB_GPUS", "SLURM_GPUS_ON_NODE", "PBS_GPUFILE")
+_NO_GPU = ("", "-1", "NoDevFiles")
 FALLBACK_NOTE = "No GPU is visible, so everything runs on the CPU (`device: gpu` makes that an error)."
 
 
 class _Driver(NamedTuple):
-    cards: tuple[str, ...] = ()  # UUIDs, in the order of their indices
+    uuids: tuple[str, ...] = ()  # UUIDs, in the order of their indices
     failure: str = ""
 
 
@@ -55,14 +55,14 @@ def driver_failure() -> str:
     return _driver().failure
 
 
-def _named_cards() -> list[str]:
+def _named_gpus() -> list[str]:
     names = [name.strip() for name in os.environ.get("CUDA_VISIBLE_DEVICES", "").split(",")]
-    return list(itertools.takewhile(lambda name: name not in _NO_CARD, names))
+    return list(itertools.takewhile(lambda name: name not in _NO_GPU, names))
 
 
 def _uuid(name: str) -> str | None:
-    """A card can be named by its index, or by the start of its UUID. A MIG slice has only one name."""
-    installed = _driver().cards
+    """A GPU can be named by its index, or by the start of its UUID. A MIG slice has only one name."""
+    installed = _driver().uuids
     if name.isdigit():
         return installed[int(name)] if int(name) < len(installed) else None
     if name.startswith("MIG-") and installed:
@@ -71,27 +71,27 @@ def _uuid(name: str) -> str | None:
     return matching[0] if len(matching) == 1 else None
 
 
-def cards() -> list[str]:
-    """The UUIDs of the NVIDIA cards that this process may use. Like CUDA, it stops at a name that is no card."""
+def gpus() -> list[str]:
+    """The UUIDs of the NVIDIA GPUs that this process may use. Like CUDA, it stops at a name that is no GPU."""
     if "CUDA_VISIBLE_DEVICES" not in os.environ:
-        return list(_driver().cards)
-    uuids = itertools.takewhile(bool, map(_uuid, _named_cards()))
+        return list(_driver().uuids)
+    uuids = itertools.takewhile(bool, map(_uuid, _named_gpus()))
     return list(dict.fromkeys(map(str, uuids)))
 
 
 def allotted(scheduled: bool) -> bool:
-    """Whether a scheduler gave this process a card, and the user has not hidden it.
+    """Whether a scheduler gave this process a GPU, and the user has not hidden it.
 
     In a job that we submitted, the scheduler is also who sets CUDA_VISIBLE_DEVICES.
     """
-    by_scheduler = any(os.environ.get(name) for name in _ALLOTMENTS)
+    by_scheduler = any(os.environ.get(name) for name in _SCHEDULER_VARIABLES)
     if scheduled:
-        return by_scheduler or bool(_named_cards())
-    return by_scheduler and ("CUDA_VISIBLE_DEVICES" not in os.environ or bool(_named_cards()))
+        return by_scheduler or bool(_named_gpus())
+    return by_scheduler and ("CUDA_VISIBLE_DEVICES" not in os.environ or bool(_named_gpus()))
 
 
 def has_gpu_build(library: str | None) -> bool:
-    """Of "torch" or "faiss". Whether torch's build suits the card shows only when a job tries it."""
+    """Return whether "torch" or "faiss" may use a GPU. Whether torch's build does shows only in a job."""
     return library == "torch" or (library == "faiss" and bool(list(metadata.distributions(name="faiss-gpu"))))
 
 
@@ -101,14 +101,14 @@ def _with_driver_failure(message: str) -> str:
 
 def shortage(count: int) -> str:
     return _with_driver_failure(
-        f"{count} GPU(s) are asked for, but this machine shows {len(cards())}: "
+        f"{count} GPU(s) are asked for, but this machine shows {len(gpus())}: "
         "set `device: cpu`, lower training.processes, or submit through a cluster profile"
     )
 
 
 def wanted(setting: str) -> bool:
     """Return whether `device` calls for GPUs on this machine. A failing driver must not send a run to the CPU."""
-    has_a_sign_of_one = setting == "auto" and bool(cards() or allotted(scheduled=False) or driver_failure())
+    has_a_sign_of_one = setting == "auto" and bool(gpus() or allotted(scheduled=False) or driver_failure())
     return setting == "gpu" or has_a_sign_of_one
 
 
@@ -119,16 +119,16 @@ def planned(setting: str, on_a_cluster: bool) -> bool:
 
 @contextlib.contextmanager
 def reserve(count: int) -> Iterator[list[str]]:
-    """Hold `count` cards that no other job of this user holds, waiting if need be. A killed job frees its own."""
+    """Hold `count` GPUs that no other job of this user holds, waiting if need be. A killed job frees its own."""
     folder = Path(tempfile.gettempdir()) / f"nmt-neighbors-{os.getuid()}"
     folder.mkdir(exist_ok=True)
     while True:
         with contextlib.ExitStack() as held:
             chosen: list[str] = []
-            for card in cards():
+            for uuid in gpus():
                 with contextlib.suppress(Timeout):
-                    held.enter_context(FileLock(folder / f"gpu-{card.replace('/', '-')}.lock", timeout=0))
-                    chosen.append(card)
+                    held.enter_context(FileLock(folder / f"gpu-{uuid.replace('/', '-')}.lock", timeout=0))
+                    chosen.append(uuid)
                 if len(chosen) == count:
                     yield chosen
                     return
@@ -136,14 +136,14 @@ def reserve(count: int) -> Iterator[list[str]]:
 
 
 def _torch_failure(count: int) -> str:
-    """Seeing a card is not enough: a build of torch may have no kernels for it, which shows only when one runs."""
+    """Run a kernel and return its error, if any. A build of torch may see a GPU and have no kernels for it."""
     import torch
 
     try:
         for index in range(count):
             ones = torch.ones(8, 8, device=f"cuda:{index}")
             if float((ones @ ones).sum()) != 8**3:
-                return f"card {index} computed a wrong product"
+                return f"GPU {index} computed a wrong product"
     except (RuntimeError, AssertionError) as error:  # the second is from a build without CUDA
         return " ".join(str(error).split())
     return ""
@@ -151,10 +151,10 @@ def _torch_failure(count: int) -> str:
 
 def _failure(library: str, count: int) -> str:
     if library == "faiss":
-        return "" if importlib.import_module("faiss").get_num_gpus() else "it finds no card"
+        return "" if importlib.import_module("faiss").get_num_gpus() else "it finds no GPU"
     if count == 1:
         return _torch_failure(count)
-    # Other processes will use these cards, and a card in exclusive mode admits only one at a time.
+    # Other processes will use these GPUs, and a GPU in exclusive mode admits only one at a time.
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as helper:
         return helper.submit(_torch_failure, count).result()
 
@@ -162,10 +162,10 @@ def _failure(library: str, count: int) -> str:
 def _require_usable(library: str, count: int) -> None:
     if not (failure := _failure(library, count)):
         return
-    if len(cards()) >= count:
+    if len(gpus()) >= count:
         raise InputError(
             f"there is a GPU, but this build of {library} cannot use it ({failure}): "
-            "run `make install-gpu` with a CUDA build that suits the card and its driver, or set `device: cpu`"
+            "run `make install-gpu` with a CUDA build that suits the GPU and its driver, or set `device: cpu`"
         )
     raise InputError(
         _with_driver_failure(
@@ -177,12 +177,12 @@ def _require_usable(library: str, count: int) -> None:
 
 @contextlib.contextmanager
 def acquire(setting: str, count: int, scheduled: bool, library: str = "torch") -> Iterator[str]:
-    """Yield "cuda" or "cpu" for a job that was planned with `count` GPUs. A scheduler has chosen the cards already."""
+    """Yield "cuda" or "cpu" for a job that was planned with `count` GPUs. A scheduler has chosen the GPUs already."""
     if count and not (scheduled and allotted(scheduled)):
-        if setting == "auto" and not cards() and not allotted(scheduled) and not driver_failure():
+        if setting == "auto" and not gpus() and not allotted(scheduled) and not driver_failure():
             _LOG.warning("%s", FALLBACK_NOTE)
             count = 0
-        elif count > len(cards()):
+        elif count > len(gpus()):
             raise InputError(shortage(count))
     with contextlib.ExitStack() as held:
         if not (count and scheduled):
@@ -193,7 +193,6 @@ def acquire(setting: str, count: int, scheduled: bool, library: str = "torch") -
 
 
 def processor() -> str:
-    """Its name, for the provenance."""
     with contextlib.suppress(OSError, IndexError):
         return re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[0]
     return platform.processor() or platform.machine()

@@ -7,7 +7,7 @@ _NO_SEED = "pretrained"  # stands for the seed in the paths of a model that has 
 
 
 def languages_of(direction: str) -> list[str]:
-    """`en-de` has two languages, and `en`, the direction of an encoder alone, has one."""
+    """Return the two languages of `en-de`, or the one of `en`, the direction of an encoder alone."""
     return direction.split("-")
 
 
@@ -35,7 +35,6 @@ class Run:
 
     @classmethod
     def of_encoder(cls, system: str, direction: str, seed: int | None) -> "Run":
-        """An encoder reads the source language."""
         return cls(system, direction, seed, source_of(direction))
 
     @property

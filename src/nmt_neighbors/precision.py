@@ -4,7 +4,7 @@ import torch
 
 
 def choose(mixed: bool = False) -> None:
-    """Unless `mixed`, float32 means float32: by default cuDNN's LSTM rounds its inputs to TF32's 11 bits."""
+    """Set the precision. Unless `mixed`, TF32 is off: cuDNN's LSTM would round its inputs to 11 bits."""
     torch.backends.cudnn.allow_tf32 = mixed
     torch.backends.cuda.matmul.allow_tf32 = mixed
     # cuDNN's attention compiles a kernel for each new shape, and our batches have hundreds of shapes.

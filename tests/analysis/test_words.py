@@ -11,7 +11,8 @@ import pytest
 import nmt_neighbors
 from nmt_neighbors import InputError
 from nmt_neighbors.bundle.folder import read_bundle
-from nmt_neighbors.bundle.words import POOLS, in_words
+from nmt_neighbors.bundle.words import in_words
+from nmt_neighbors.choices import POOLS
 from nmt_neighbors.cli import main
 from nmt_neighbors.search.settings import Settings
 
@@ -85,7 +86,7 @@ def test_a_sample_of_words_is_nearly_the_same_for_a_model_that_lacks_some(out):
     samples = []
     for name in ("whole", "lacking"):
         words = in_words(read_bundle(out.parent / name), "en", "mean")
-        samples.append(set(words.places[Settings(min_count=3, sample=100).queries(words.types, words.census)]))
+        samples.append(set(words.places[Settings(min_count=3, sample=100).queries(words.types, words.word_counts)]))
     assert len(samples[0] & samples[1]) >= 95
 
 

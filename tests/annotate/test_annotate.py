@@ -155,10 +155,10 @@ json.dump({{"sentences": [{{"parse": parse}} for parse in parses]}}, open(option
     assert found[0].tree is None and words_of(found[1].tree) == [*MARCH, "*NL*"]
 
 
-def test_every_real_parser_output(reference_data, tmp_path):
+def test_every_parsers_output(reference_data, tmp_path):
     folder = reference_data / "parser-output"
     outputs = [path for path in folder.iterdir() if not path.name.startswith("input")]
-    assert len(outputs) == 6
+    assert len(outputs) == (6 if reference_data.name == "data" else 2)
     for path in outputs:
         text = [line.split() for line in (folder / f"input.{path.name.split('.')[1]}.txt").read_text().split("\n")[:-1]]
         if path.suffix == ".gz":
@@ -171,7 +171,7 @@ def test_every_real_parser_output(reference_data, tmp_path):
 
 def test_gum_agrees_with_nltk(reference_data):
     paths = list((reference_data / "gum").glob("*.ptb"))
-    assert len(paths) == 24
+    assert len(paths) == (24 if reference_data.name == "data" else 1)
     for path in paths:
         ours = [list(map(tuple, trees.leaves(tree))) for _, tree in trees.read(path)]
         assert ours == [

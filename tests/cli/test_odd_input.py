@@ -15,6 +15,7 @@ from nmt_neighbors import InputError
 from nmt_neighbors.cli import main
 from nmt_neighbors.corpus import xml_text
 from nmt_neighbors.corpus.sources import Source, read_rows
+from nmt_neighbors.models.opening import open_model
 from nmt_neighbors.models.sources import HuggingFaceFolder
 
 pytestmark = pytest.mark.usefixtures("no_figures")
@@ -27,7 +28,7 @@ def test_a_model_file_that_was_cut_short(tmp_path, name):
     folder = families.tiny("m2m", tmp_path / "model")
     (folder / name).write_bytes((folder / name).read_bytes()[:200])
     with pytest.raises(InputError, match="cut short or damaged"):
-        HuggingFaceFolder(folder).open("en")
+        open_model(HuggingFaceFolder(folder), "en")
 
 
 def test_states_in_extended_precision_give_the_lists_of_float64(tmp_path):

@@ -166,7 +166,7 @@ def test_init_writes_a_valid_config_and_never_overwrites(tmp_path, monkeypatch, 
 
 def test_check_lists_every_problem_at_once(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(devices, "cards", list)
+    monkeypatch.setattr(devices, "gpus", list)
     config = toy.config(tmp_path)
     write(tmp_path, yaml.safe_dump(config), "config.yaml")
     assert main(["check"]) == 0

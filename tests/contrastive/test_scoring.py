@@ -11,6 +11,7 @@ import toy
 
 from nmt_neighbors.contrastive import accuracy, scoring, suite
 from nmt_neighbors.corpus import subwords
+from nmt_neighbors.models.opening import open_model
 from nmt_neighbors.models.sources import TrainedFolder
 
 PAIRS = toy.pairs(12, seed=5)
@@ -35,7 +36,7 @@ def test_scores_equal_fairseqs_score_reference(trained, arch, tmp_path):
     done = subprocess.run([sys.executable, "-c", start, *options.split()], capture_output=True, text=True)
     theirs = {int(n): -float(score) * math.log(2) for n, score in re.findall(r"(?m)^H-(\d+)\t(\S+)", done.stdout)}
     assert len(theirs) == len(lines), done.stderr[-3000:]
-    model = TrainedFolder(folder).open("en-de")
+    model = open_model(TrainedFolder(folder), "en-de")
     for batch in (1, 40, 5000):
         np.testing.assert_allclose(
             scoring.score(model, ENTRIES, True, batch), [theirs[n] for n in sorted(theirs)], atol=2e-5
@@ -47,7 +48,7 @@ def test_scores_equal_fairseqs_score_reference(trained, arch, tmp_path):
 
 
 def test_each_source_is_encoded_once(trained):
-    model, encoded = TrainedFolder(trained("transformer")).open("en-de"), []
+    model, encoded = open_model(TrainedFolder(trained("transformer")), "en-de"), []
     model._model.encoder.register_forward_hook(lambda _, inputs, output: encoded.append(len(inputs[0])))
     scoring.score(model, ENTRIES * 2, True, batch_pieces=30)
     assert sum(encoded) == len(ENTRIES)
@@ -58,7 +59,7 @@ def test_ties_and_long_lines_count_as_wrong(trained):
         {"source": "The dog", "reference": "Der 日", "errors": [{"contrastive": "Der 本"}]},
         {"source": "The dog", "reference": "Der Hund", "errors": [{"contrastive": "Hund " * 1100}]},
     ]
-    scores = scoring.score(TrainedFolder(trained("lstm")).open("en-de"), entries, True)
+    scores = scoring.score(open_model(TrainedFolder(trained("lstm")), "en-de"), entries, True)
     assert scores[0] == scores[1] < scores[2] == scores[3] == math.inf
     assert accuracy.table(entries, scores).iloc[0][["correct", "total"]].tolist() == [0, 2]
     assert [note[:9] for note in accuracy.caveats(entries, scores)] == ["1 contras", "1 entries"]

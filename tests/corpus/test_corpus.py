@@ -7,6 +7,7 @@ import unicodedata
 
 import pandas as pd
 import pytest
+import small_data
 import toy
 from hypothesis import given
 from hypothesis import strategies as st
@@ -184,18 +185,17 @@ def test_literal_markers_survive_bpe(prepared, words):
         assert not {"</s>", "<pad>", "<unk>"} & set(pieces)
 
 
-@pytest.mark.parametrize(
-    "stem, lines, empty",
-    [("ntrex/ntrex", 1997, 0), ("opennmt-sample/opennmt10k", 10000, 1), ("newstest/newstest2009", 2525, 0)],
-)
-def test_real_corpora(reference_data, stem, lines, empty):
-    paths = {language: reference_data / f"{stem}.{language}.gz" for language in LANGUAGES}
-    pairs = read(Source(paths, tokenized="opennmt" in stem))
-    assert (len(pairs), sum(not all(pair) for pair in pairs)) == (lines, empty)
-    assert not any(mark in side for pair in pairs for side in pair for mark in ("\r", "\x85", "&apos;"))
+def test_whole_corpora(reference_data):
+    real = {"ntrex/ntrex": (1997, 0), "opennmt-sample/opennmt10k": (10000, 1), "newstest/newstest2009": (2525, 0)}
+    for stem, (lines, empty) in (real if reference_data.name == "data" else {"small": (8, 1)}).items():
+        paths = {language: reference_data / f"{stem}.{language}.gz" for language in LANGUAGES}
+        pairs = read(Source(paths, tokenized="opennmt" in stem))
+        assert (len(pairs), sum(not all(pair) for pair in pairs)) == (lines, empty)
+        assert not any(mark in side for pair in pairs for side in pair for mark in ("\r", "\x85", "&apos;"))
 
 
-def test_real_sgml(reference_data):
-    source = Source({"en": reference_data / "newstest/newstest2015-enru-src.en.sgm.gz"})
-    lines = [pair.plain[0] for pair in read_pairs(source, ["en"])]
-    assert (len(lines), lines[0]) == (2818, "India and Japan prime ministers meet in Tokyo")
+def test_a_whole_sgml_file(reference_data):
+    (path,) = reference_data.glob("newstest/*-src.en.sgm.gz")
+    lines = [pair.plain[0] for pair in read_pairs(Source({"en": path}), ["en"])]
+    real = (2818, "India and Japan prime ministers meet in Tokyo")
+    assert (len(lines), lines[0]) == (real if reference_data.name == "data" else (6, small_data.PAIRS[0][0]))

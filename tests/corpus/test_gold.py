@@ -86,7 +86,7 @@ def test_labels_that_do_not_fit_the_words_are_refused(tmp_path, old, new, messag
 
 
 @pytest.mark.parametrize("language", ["en", "de"])
-def test_a_real_treebank_keeps_every_text_and_labels_every_word(reference_data, tmp_path, language):
+def test_a_whole_treebank_keeps_every_text_and_labels_every_word(reference_data, tmp_path, language):
     path = reference_data / f"ud/{language}_pud.conllu.gz"
     lines = gzip.decompress(path.read_bytes()).decode().split("\n")
     prepare_set("heldout", [Source({language: path})], [language], Rules(0), tmp_path)

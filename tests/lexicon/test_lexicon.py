@@ -20,6 +20,7 @@ def lexicon(setting, language):
     return open_lexicon(choice, language)
 
 
+@pytest.mark.downloads
 def test_princeton_is_exact_and_knows_instances():
     wordnet = lexicon("wordnet", "en")
     assert "uranium" in {word for _, word in wordnet.related("u")} - {word for _, word in wordnet.related("us")}
@@ -35,12 +36,14 @@ def test_princeton_is_exact_and_knows_instances():
     ]
 
 
+@pytest.mark.downloads
 def test_the_open_german_lemmas_are_named_a_stand_in():
     german = lexicon("open-german", "de")
     assert {("synonym", "groß"), ("antonym", "klein")} <= set(german.related("groß"))
     assert "stand-in for GermaNet" in german.notes[0]
 
 
+@pytest.mark.downloads
 def test_a_tab_file(tmp_path):
     path = tmp_path / "wn-data-fra.tab"
     lines = [
@@ -75,8 +78,8 @@ def test_lmf_in_every_packing(tmp_path):
         lexicon(tmp_path / "toy.xml", "fr")
 
 
-def test_the_format_sample_agrees_with_wn(reference_data):
-    path = reference_data / "wn-lmf/mini-lmf-1.0.xml"
+def test_the_format_sample_agrees_with_wn(third_party_data):
+    path = third_party_data / "wn-lmf/mini-lmf-1.0.xml"
     for theirs in lmf.load(path, progress_handler=None)["lexicons"]:
         ours = lexicon(path, theirs["language"])
         senses = [

@@ -6,7 +6,8 @@ from scipy.spatial.distance import pdist, squareform
 
 import nmt_neighbors
 from nmt_neighbors.bundle.standardize import Standardized
-from nmt_neighbors.search import exact, lists, tensor
+from nmt_neighbors.search import exact, lists
+from nmt_neighbors.search.exact import gpu
 from nmt_neighbors.search.settings import Settings
 
 
@@ -62,7 +63,7 @@ def test_every_engine_reads_standardized_states(case, monkeypatch):
     found = [
         lists.of_arrays(Standardized(states), types, Settings(min_count=1, search=name)) for name in ("exact", "faiss")
     ]
-    found.append(tensor.search(Standardized(states), types, np.arange(600), 10, "cpu", 10**7))
+    found.append(gpu.search(Standardized(states), types, np.arange(600), 10, "cpu", 10**7))
     assert all(views["other"]["neighbor"].tolist() == expected for views in found)
 
 

@@ -40,11 +40,11 @@ def measure(tokens, models, settings=SETTINGS):
     """The rows of each model, which is named by its system and seed, and its deep lists."""
     vocab = np.arange(TYPES).astype(str).tolist()
     bundles = [Bundle(states, tokens, EMBEDDINGS, vocab) for states in models.values()]
-    found = [lists.find(bundle, settings, deep=True) for bundle in bundles]
+    found = [lists.find(bundle, settings, deep=True).lists for bundle in bundles]
     # As layers of one run they share their random neighbours, which saves most of the time.
     measurement = Measurement(Run.of_encoder("all", "xx", None), bundles[0], None, settings, Provenance())
     for number, (bundle, deep) in enumerate(zip(bundles, found, strict=True)):
-        measurement.add(bundle, lambda part, view, deep=deep: deep[part, view], number, highest=False)
+        measurement.add(bundle, lambda part, view, deep=deep: deep[part, view], {}, number, highest=False)
     rows = measurement.table().query("group in ('all', 'by_type')")
     names = pd.DataFrame(models.keys(), columns=["system", "seed"]).iloc[rows["layer"]]
     return rows.assign(system=names["system"].values, seed=names["seed"].values, layer=0, language="xx"), found
@@ -146,7 +146,7 @@ def test_a_halfs_lists_are_those_of_searching_it_alone():
     tokens = text(rng)
     states, types = encode(tokens, rng, 1), pd.factorize(tokens["token"])[0]
     runs = run_of(tokens["sentence"].to_numpy())
-    deep = lists.find(Bundle(states, tokens), Settings(k=80, sample=20))["full", "other"]
+    deep = lists.find(Bundle(states, tokens), Settings(k=80, sample=20)).lists["full", "other"]
     deep = deep[runs[deep["query"]] != runs[deep["neighbor"]]]  # those of the query's own run stay by lot
     halves = Halves(tokens["sentence"].to_numpy(), types, SETTINGS)
     kept = halves.lists(deep["query"].to_numpy(), deep["neighbor"].to_numpy()).kept

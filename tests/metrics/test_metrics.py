@@ -23,11 +23,11 @@ def test_the_worked_example(example, tmp_path):
 
 def test_parseval_agrees_with_evalb(reference_data):
     rows = pd.read_csv(reference_data / "evalb/pairs.tsv", sep="\t")
-    assert len(rows) == 400
+    assert len(rows) == (400 if reference_data.name == "data" else 3)
     interned = subtrees.intern([*rows["gold"], *rows["test"]])
     sizes = np.diff(interned.bracket_starts)
     whole = np.array([max(words, key=sizes.__getitem__) for words in np.split(interned.shape, interned.first_word[1:])])
-    gold, test = whole[:400], whole[400:]
+    gold, test = np.split(whole, 2)
     matched, crossing, tags = interned.compare(gold, test).T
     ours = np.column_stack([matched, sizes[gold], sizes[test], crossing, np.diff(interned.tag_starts)[gold], tags])
     assert ours.tolist() == rows.iloc[:, 2:].values.tolist()

@@ -12,9 +12,11 @@ from families import PREFIX, sentence
 
 from nmt_neighbors.bundle.dump import dump
 from nmt_neighbors.bundle.folder import read_bundle
-from nmt_neighbors.bundle.words import POOLS, in_words
+from nmt_neighbors.bundle.words import in_words
+from nmt_neighbors.choices import POOLS
 from nmt_neighbors.contrastive import scoring
 from nmt_neighbors.models.abilities import Translator
+from nmt_neighbors.models.opening import open_model
 from nmt_neighbors.models.sources import HuggingFaceFolder
 
 LINES = [
@@ -116,7 +118,7 @@ def both(request, fetched, tmp_path_factory):
         folder = fetched("huggingface", family.name, None)
     else:
         folder = families.tiny(family.name, tmp_path_factory.mktemp("tiny") / "model")
-    return HuggingFaceFolder(folder, **family.settings).open("en-de"), Library(family, folder)
+    return open_model(HuggingFaceFolder(folder, **family.settings), "en-de"), Library(family, folder)
 
 
 def dumped(model, text, folder):

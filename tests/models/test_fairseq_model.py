@@ -12,6 +12,7 @@ import toy
 from nmt_neighbors import InputError
 from nmt_neighbors.bundle import dump
 from nmt_neighbors.bundle.folder import read_bundle
+from nmt_neighbors.models.opening import open_model
 from nmt_neighbors.models.reading import Sentence
 from nmt_neighbors.models.sources import FairseqFiles, TrainedFolder
 from nmt_neighbors.toolkit import checkpoint
@@ -45,8 +46,8 @@ def stock(prepared, tmp_path_factory):
 @pytest.fixture(params=[*toy.MODELS, "stock"])
 def model(request, trained):
     if request.param == "stock":
-        return FairseqFiles(**request.getfixturevalue("stock")).open("en-de")
-    return TrainedFolder(trained(request.param)).open("en-de")
+        return open_model(FairseqFiles(**request.getfixturevalue("stock")), "en-de")
+    return open_model(TrainedFolder(trained(request.param)), "en-de")
 
 
 def test_batched_states_equal_single_ones(model):
@@ -97,7 +98,7 @@ def test_a_later_word_moves_no_earlier_state_of_a_decoder(model):
 
 
 def test_each_half_reads_in_one_direction(trained):
-    model = TrainedFolder(trained("lstm")).open("en-de")
+    model = open_model(TrainedFolder(trained("lstm")), "en-de")
     lines = ("The sees the old .", "The sees the old the", "the sees the old .")
     (base, new_last, new_first) = model.encode([read(model, line) for line in lines], [2])[0]
     forward, backward = (slice(*model.parts(2)[name]) for name in ("forward", "backward"))
@@ -107,7 +108,7 @@ def test_each_half_reads_in_one_direction(trained):
 
 
 def test_a_stock_lstm_has_no_halves_and_says_why(stock):
-    model = FairseqFiles(**stock).open("en-de")
+    model = open_model(FairseqFiles(**stock), "en-de")
     assert model.parts(2) == {} and "No direction-wise table" in model.notes[0]
     assert model.embeddings({"the", "<unk>"})[0] == ["the"]
 
@@ -129,7 +130,7 @@ def test_translations_equal_fairseq_generate(trained, prepared, arch, tmp_path):
         line.split("\t") for line in (tmp_path / "generate-valid.txt").read_text().split("\n") if line.startswith("D-")
     ]
     theirs = [text.replace(" ", "").removesuffix("@@") for _, _, text in sorted(rows, key=lambda row: int(row[0][2:]))]
-    model = TrainedFolder(trained(arch)).open("en-de")
+    model = open_model(TrainedFolder(trained(arch)), "en-de")
     lines = (prepared / "valid.en").read_text().splitlines()
     assert [model.translate([line], 2)[0].replace(" ", "") for line in lines] == theirs
     assert model.translate(["", "the " * 2000], 1) == ["", None]
@@ -137,7 +138,7 @@ def test_translations_equal_fairseq_generate(trained, prepared, arch, tmp_path):
 
 def test_bundles_stay_aligned_and_count_what_is_odd(trained, tmp_path, monkeypatch):
     monkeypatch.setattr(dump, "_WINDOW_PIECES", 10)
-    model = TrainedFolder(trained("lstm")).open("en-de")
+    model = open_model(TrainedFolder(trained("lstm")), "en-de")
     lines = ["The dog @@ </s> NA", "", "the " * 2000, "The old mountain sees the tree .", "dog"]
     text = [Sentence.of_words(line.split()) for line in lines]
     dump.dump(model, text, ["all"], {}, tmp_path / "out")
@@ -179,6 +180,6 @@ def test_a_checkpoint_cannot_run_code(trained, tmp_path):
 
 def test_wrong_companions_are_named(stock):
     with pytest.raises(InputError, match="dict.de.txt has .* symbols but the encoder"):
-        FairseqFiles(**stock | {"source_dict": stock["target_dict"]}).open("en-de")
+        open_model(FairseqFiles(**stock | {"source_dict": stock["target_dict"]}), "en-de")
     with pytest.raises(InputError, match="bpe_codes"):
-        FairseqFiles(**stock | {"bpe_codes": None}).open("en-de")
+        open_model(FairseqFiles(**stock | {"bpe_codes": None}), "en-de")

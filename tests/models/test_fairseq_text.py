@@ -10,32 +10,35 @@ from families import pieces_of, sentence
 from nmt_neighbors import InputError
 from nmt_neighbors.bundle.dump import dump
 from nmt_neighbors.bundle.folder import read_bundle
+from nmt_neighbors.models.opening import open_model
 from nmt_neighbors.models.reading import Sentence
 from nmt_neighbors.models.sources import FairseqFiles
 
 
 @pytest.fixture
-def brought(trained, tmp_path):
-    """brought(pieces) is a trained model with these as the first pieces of both its dictionaries."""
+def own_model(trained, tmp_path):
+    """own_model(pieces) is a trained model with these as the first pieces of both its dictionaries."""
 
-    def open_model(pieces, **settings):
+    def with_dictionary(pieces, **settings):
         state = torch.load(trained("transformer") / "model.pt")
         for name, weights in state["model"].items():
             if name.endswith(("embed_tokens.weight", "output_projection.weight")):
                 state["model"][name] = weights[torch.arange(len(pieces) + 4) % len(weights)]
         torch.save(state, tmp_path / "model.pt")
         (tmp_path / "dict").write_text("".join(f"{piece} 1\n" for piece in pieces))
-        return FairseqFiles(tmp_path / "model.pt", tmp_path / "dict", tmp_path / "dict", **settings).open("en-de")
+        return open_model(
+            FairseqFiles(tmp_path / "model.pt", tmp_path / "dict", tmp_path / "dict", **settings), "en-de"
+        )
 
-    return open_model
+    return with_dictionary
 
 
 def owners(model, line):
     return [sentence(line).words[token.word_index] for token in model.reader.read(sentence(line)).tokens]
 
 
-def test_hyphens_are_split_and_punctuation_normalised(brought):
-    model = brought(["well", "@-@", "known", "&quot;", "I", "don", "&apos;t", "..."])
+def test_hyphens_are_split_and_punctuation_normalised(own_model):
+    model = own_model(["well", "@-@", "known", "&quot;", "I", "don", "&apos;t", "..."])
     assert pieces_of(model, "“well-known”") == ["&quot;", "well", "@-@", "known", "&quot;"]
     assert owners(model, "“well-known”") == ["“", *["well-known"] * 3, "”"]
     assert pieces_of(model, "I don’t…") == ["I", "don", "&apos;t", "..."]
@@ -43,34 +46,34 @@ def test_hyphens_are_split_and_punctuation_normalised(brought):
     assert model.target_reader.line_of(["&quot;", "well", "@-@", "known", "&quot;"]) == '"well-known"'
 
 
-def test_marks_and_hyphens_that_the_dictionary_has_stay(brought):
-    assert pieces_of(brought(["“", "”", "well-known"]), "“well-known”") == ["“", "well-known", "”"]
+def test_marks_and_hyphens_that_the_dictionary_has_stay(own_model):
+    assert pieces_of(own_model(["“", "”", "well-known"]), "“well-known”") == ["“", "well-known", "”"]
 
 
-def test_text_that_came_tokenised_is_not_tokenised_again(brought):
-    reading = brought(["don", "&apos;t"]).reader.read(Sentence.of_words(["don", "'t"]))
+def test_text_that_came_tokenised_is_not_tokenised_again(own_model):
+    reading = own_model(["don", "&apos;t"]).reader.read(Sentence.of_words(["don", "'t"]))
     assert [token.piece for token in reading.tokens] == ["don", "&apos;t"]
 
 
-def test_a_dictionary_without_capitals_shows_lower_case(brought):
-    assert pieces_of(brought(["the", "dog"]), "The dog") == ["the", "dog"]
-    assert pieces_of(brought(["the", "dog"], lowercase=False), "The dog") == ["The", "dog"]
-    assert pieces_of(brought(["the", "Dog"]), "The Dog") == ["The", "Dog"]
+def test_a_dictionary_without_capitals_shows_lower_case(own_model):
+    assert pieces_of(own_model(["the", "dog"]), "The dog") == ["the", "dog"]
+    assert pieces_of(own_model(["the", "dog"], lowercase=False), "The dog") == ["The", "dog"]
+    assert pieces_of(own_model(["the", "Dog"]), "The Dog") == ["The", "Dog"]
 
 
-def test_a_piece_that_the_dictionary_lacks_is_split_further(brought, tmp_path):
+def test_a_piece_that_the_dictionary_lacks_is_split_further(own_model, tmp_path):
     (tmp_path / "codes").write_text("#version: 0.2\nc a\nca t</w>\n")
-    model = brought(["ca@@", "t"], bpe_codes=tmp_path / "codes")
+    model = own_model(["ca@@", "t"], bpe_codes=tmp_path / "codes")
     assert pieces_of(model, "cat") == ["ca@@", "t"]
     dump(model, [sentence("cat")], [0], {}, tmp_path / "out")
     assert "split further" in read_bundle(tmp_path / "out/layer-0").meta["notes"][0]
 
 
-def test_sentencepiece_gets_the_plain_sentence(brought, tmp_path):
+def test_sentencepiece_gets_the_plain_sentence(own_model, tmp_path):
     pieces, line = families.sentencepiece_model(tmp_path / "spm.model"), 'The "old" king sees a Zoo.'
     with pytest.raises(InputError, match="sentencepiece_model"):
-        brought(pieces)
-    model = brought(pieces, sentencepiece_model=tmp_path / "spm.model")
+        own_model(pieces)
+    model = own_model(pieces, sentencepiece_model=tmp_path / "spm.model")
     theirs = sentencepiece.SentencePieceProcessor(str(tmp_path / "spm.model")).encode(line, out_type=str)
     ids = model._task.source_dictionary.encode_line(" ".join(theirs), add_if_not_exist=False).long()[None]
     with torch.no_grad():
@@ -84,6 +87,6 @@ def test_sentencepiece_gets_the_plain_sentence(brought, tmp_path):
     assert model.target_reader.line_of(theirs) == line and "▁" not in model.translate([line], 1)[0]
 
 
-def test_a_model_of_another_language_stops_the_run(brought, tmp_path):
+def test_a_model_of_another_language_stops_the_run(own_model, tmp_path):
     with pytest.raises(InputError, match="67% of the pieces .* 'Hund'.* another language"):
-        dump(brought(["The", "dog", "."]), [sentence("Der Hund.")], [0], {}, tmp_path / "out")
+        dump(own_model(["The", "dog", "."]), [sentence("Der Hund.")], [0], {}, tmp_path / "out")

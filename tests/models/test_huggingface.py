@@ -18,6 +18,7 @@ from nmt_neighbors.bundle.dump import dump
 from nmt_neighbors.bundle.folder import read_bundle
 from nmt_neighbors.contrastive import scoring
 from nmt_neighbors.models import bleu, guard
+from nmt_neighbors.models.opening import open_model
 from nmt_neighbors.models.sources import HuggingFaceFolder
 
 
@@ -28,7 +29,7 @@ def t5(fetched):
 
 @pytest.fixture(scope="module")
 def translator(t5):
-    return HuggingFaceFolder(t5, PREFIX).open("en-de")
+    return open_model(HuggingFaceFolder(t5, PREFIX), "en-de")
 
 
 def test_t5_gets_the_pieces_of_the_plain_text(translator):
@@ -68,7 +69,7 @@ def test_unknown_pieces_get_a_warning_or_stop_the_run(translator, tmp_path):
 
 
 def test_a_tokenizer_that_drops_letters_stops_the_run(tmp_path):
-    model = HuggingFaceFolder(families.with_only_letters("Thedog", tmp_path / "model")).open("en")
+    model = open_model(HuggingFaceFolder(families.with_only_letters("Thedog", tmp_path / "model")), "en")
     dump(model, [sentence("The dog")], ["top"], {}, tmp_path / "out")
     with pytest.raises(InputError, match="do not spell the text: 'The dog runs' became 'T h e d o g'"):
         dump(model, [sentence("The dog runs")], ["top"], {}, tmp_path / "out")
@@ -76,7 +77,7 @@ def test_a_tokenizer_that_drops_letters_stops_the_run(tmp_path):
 
 def test_marian_with_two_vocabularies_reads_the_source_with_its_own(tmp_path):
     folder = families.tiny("marian-separate", tmp_path / "model")
-    dump(HuggingFaceFolder(folder).open("en-de"), [sentence("The dog sees")], [0], {}, tmp_path / "out")
+    dump(open_model(HuggingFaceFolder(folder), "en-de"), [sentence("The dog sees")], [0], {}, tmp_path / "out")
     bundle, vocabulary = read_bundle(tmp_path / "out/layer-0"), hf.AutoTokenizer.from_pretrained(folder).get_src_vocab()
     assert (
         "".join(bundle.tokens["token"]).replace("▁", "") == "Thedogsees" and not bundle.meta["counts"]["unknown_pieces"]
@@ -94,18 +95,18 @@ def test_marian_is_told_its_target_language(tmp_path):
         ("en-xx", {"language_codes": {"xx": "deu"}}),
         ("en", {"prefix": ">>deu<<"}),
     ]:
-        reading = HuggingFaceFolder(folder, **settings).open(direction).reader.read(sentence("The dog"))
+        reading = open_model(HuggingFaceFolder(folder, **settings), direction).reader.read(sentence("The dog"))
         assert reading.ids[0] == tag and reading.ids.count(tag) == 1 and reading.tokens[0].place > 0
     for direction in ("en-fr", "en"):
         with pytest.raises(InputError, match="one of >>deu<<, >>nld<<"):
-            HuggingFaceFolder(folder).open(direction)
+            open_model(HuggingFaceFolder(folder), direction)
 
 
 def test_a_language_that_the_model_lacks_is_named(tmp_path):
     with pytest.raises(InputError, match="language_codes.de"):
-        HuggingFaceFolder(families.tiny("nllb", tmp_path / "nllb")).open("de-en")
+        open_model(HuggingFaceFolder(families.tiny("nllb", tmp_path / "nllb")), "de-en")
     with pytest.raises(InputError, match="translates en-de, not de-en"):
-        HuggingFaceFolder(families.tiny("fsmt", tmp_path / "fsmt")).open("de-en")
+        open_model(HuggingFaceFolder(families.tiny("fsmt", tmp_path / "fsmt")), "de-en")
 
 
 def test_robertas_positions_start_at_two(fetched, tmp_path):
@@ -116,14 +117,14 @@ def test_robertas_positions_start_at_two(fetched, tmp_path):
     config = hf.RobertaConfig(vocab_size=len(tokenizer), max_position_embeddings=20, **sizes)
     hf.RobertaModel(config).save_pretrained(tmp_path / "model")
     text = [sentence(" ".join(["the"] * count)) for count in (16, 17, 18)]
-    dump(HuggingFaceFolder(tmp_path / "model").open("en"), text, ["top"], {}, tmp_path / "out")
+    dump(open_model(HuggingFaceFolder(tmp_path / "model"), "en"), text, ["top"], {}, tmp_path / "out")
     bundle = read_bundle(tmp_path / "out/layer-1")
     assert (len(bundle.tokens), bundle.meta["counts"]["too_long"]) == (16, 2)
 
 
 def test_a_language_model_runs_in_bfloat16(fetched, tmp_path):
     folder, line = fetched("huggingface", "HuggingFaceTB/SmolLM2-135M-Instruct", None), "The bank of the river."
-    dump(HuggingFaceFolder(folder, dtype="bfloat16").open("en"), [sentence(line)], ["top"], {}, tmp_path)
+    dump(open_model(HuggingFaceFolder(folder, dtype="bfloat16"), "en"), [sentence(line)], ["top"], {}, tmp_path)
     bundle = read_bundle(tmp_path / "layer-30")
     with torch.no_grad():
         inputs = hf.AutoTokenizer.from_pretrained(folder)(line, return_tensors="pt")
@@ -135,7 +136,7 @@ def test_a_language_model_runs_in_bfloat16(fetched, tmp_path):
 def test_an_untrained_control_is_seeded_and_knows_nothing(t5):
     entry = {"source": "The house is small.", "reference": "Das Haus ist klein.", "errors": []}
     found = [
-        scoring.score(HuggingFaceFolder(t5, PREFIX, untrained=untrained).open("en-de"), [entry], True)[0]
+        scoring.score(open_model(HuggingFaceFolder(t5, PREFIX, untrained=untrained), "en-de"), [entry], True)[0]
         for untrained in (False, True, True)
     ]
     assert found[0] < 1 and found[1] == found[2] > 8
@@ -148,13 +149,14 @@ def test_t5_bleu_equals_transformers_and_sacrebleu(t5, reference_data, tmp_path)
         text[language] = (
             gzip.decompress((reference_data / f"newstest/newstest2014.{language}.gz").read_bytes())
             .decode()
+            .strip()
             .split("\n")[:500]
         )
         (tmp_path / f"test.{language}").write_text("\n".join(text[language]) + "\n")
-    model = HuggingFaceFolder(t5, PREFIX).open("en-de")
+    model = open_model(HuggingFaceFolder(t5, PREFIX), "en-de")
     ours = bleu.translate_and_score(model, tmp_path / "test.en", tmp_path / "test.de", "de", 1, tmp_path / "out")
     tokenizer, theirs, found = hf.AutoTokenizer.from_pretrained(t5), hf.AutoModelForSeq2SeqLM.from_pretrained(t5), []
-    for start in range(0, 500, 25):
+    for start in range(0, len(text["en"]), 25):
         inputs = tokenizer(
             [PREFIX + line for line in text["en"][start : start + 25]], padding=True, return_tensors="pt"
         )
@@ -179,10 +181,9 @@ def test_analysis_alone_trains_nothing(tmp_path, trained):
     corpus = {"heldout": {"files": {"en": toy.write(tmp_path, "text", 80)["files"]["en"]}}}
     config = {"name": "alone", "directions": ["en"], "corpus": corpus, "systems": systems, "lexicons": {"en": "none"}}
     project = Project(tmp_path, config | {"annotation": {"en": {"parser": "none"}}})
-    assert set(project.planned()) - {"download"} == {
+    assert set(project.planned()) - {"download", "search"} == {  # the search waits for the checkpoint `unit`
         "prepare_heldout",
         "encode",
-        "search",
         "measure",
         "metrics",
         "overlap",

@@ -1,11 +1,11 @@
-"""Importing this makes torch, of a CPU or a CUDA build, act as if it had one card. PRETEND_GPU_GUARD is guard.cpp, compiled."""
+"""Importing this makes any build of torch act as if it had one GPU. PRETEND_GPU_GUARD is guard.cpp, compiled."""
 
 import ctypes
 import os
 from types import SimpleNamespace
 
 import torch
-from pretend_tensor import CARD, OnCard, aten, wait
+from pretend_tensor import GPU, OnGpu, aten, wait
 
 ctypes.CDLL(os.environ["PRETEND_GPU_GUARD"])
 torch.autograd.set_multithreading_enabled(False)
@@ -13,12 +13,12 @@ torch.__future__.set_overwrite_module_params_on_conversion(True)  # a parameter'
 _KERNELS = torch.library.Library("aten", "IMPL")
 
 
-def _make_on_card(operation):
+def _make_on_gpu(operation):
     def kernel(*args, **kwargs):
         if os.environ.get("PRETEND_GPU_FAULT") == "no kernels":
             raise RuntimeError("CUDA error: no kernel image is available for execution on the device")
         kwargs |= {"device": torch.device("cpu"), "pin_memory": False}
-        return OnCard(operation(*args, **kwargs))
+        return OnGpu(operation(*args, **kwargs))
 
     _KERNELS.impl(operation, kernel, "CUDA")
 
@@ -41,10 +41,10 @@ for _operation in (
     aten.arange.start,
     aten.arange.start_step,
 ):
-    _make_on_card(_operation)
+    _make_on_gpu(_operation)
 torch.tensor, torch.as_tensor = _through_the_host(torch.tensor), _through_the_host(torch.as_tensor)
 torch.Tensor.pin_memory = lambda tensor: tensor
-OnCard.new_tensor = lambda like, data: torch.tensor(data, dtype=like.dtype, device=CARD)
+OnGpu.new_tensor = lambda like, data: torch.tensor(data, dtype=like.dtype, device=GPU)
 
 
 _PROPERTIES = SimpleNamespace(name="Pretend GPU", total_memory=2**30, major=9, minor=0)

@@ -9,7 +9,7 @@ import os
 import torch
 
 aten = torch.ops.aten
-CARD = torch.device("cuda", 0)
+GPU = torch.device("cuda", 0)
 # CUDA takes these operations' indices or lengths from the CPU.
 MAY_MIX = {aten.index, aten.index_put_, aten.index_put, aten._index_put_impl_, aten._pack_padded_sequence}
 WAITING = {aten._local_scalar_dense, aten.nonzero, aten.masked_select, aten.equal, aten._unique2}
@@ -83,25 +83,25 @@ def without_lists(index):
     return torch.tensor(index) if isinstance(index, list) else index
 
 
-class OnCard(torch.Tensor):
+class OnGpu(torch.Tensor):
     __torch_function__ = torch._C._disabled_torch_function_impl
 
     @staticmethod
     def __new__(cls, held):
         layout = {"strides": held.stride(), "storage_offset": held.storage_offset(), "dtype": held.dtype}
-        tensor = torch.Tensor._make_wrapper_subclass(cls, held.shape, device=CARD, **layout)
+        tensor = torch.Tensor._make_wrapper_subclass(cls, held.shape, device=GPU, **layout)
         tensor.held = held
         return tensor
 
     def __repr__(self):
-        return f"OnCard({self.held})"
+        return f"OnGpu({self.held})"
 
     def __getitem__(self, index):
         return super().__getitem__(without_lists(index))
 
     def __setitem__(self, index, value):
         value = value if isinstance(value, torch.Tensor) else torch.tensor(value, dtype=self.dtype)
-        super().__setitem__(without_lists(index), value.to(CARD) if not value.dim() else value)
+        super().__setitem__(without_lists(index), value.to(GPU) if not value.dim() else value)
 
     def tolist(self):
         return self.cpu().tolist()
@@ -119,7 +119,7 @@ class OnCard(torch.Tensor):
             if not (kind is aten.copy_ and args[2:] == (True,)):
                 wait()  # a blocking copy between the host and the card
 
-        to_host = kwargs.pop("device", CARD).type == "cpu"
+        to_host = kwargs.pop("device", GPU).type == "cpu"
         by_mask = kind is aten.index and any(index is not None and index.dtype == torch.bool for index in args[1])
         if to_host and kind is aten._to_copy or kind in WAITING or by_mask:
             wait()
@@ -141,11 +141,11 @@ def is_mutable(function):
 
 
 def wrapped(value, given):
-    return given[id(value)] if id(value) in given else OnCard(value)
+    return given[id(value)] if id(value) in given else OnGpu(value)
 
 
 def follow_shape(tensors):
     """After an operation that reshaped the held tensor in place."""
     for tensor in tensors_in(tensors):
         if (tensor.shape, tensor.stride()) != (tensor.held.shape, tensor.held.stride()):
-            tensor.data = OnCard(tensor.held)
+            tensor.data = OnGpu(tensor.held)

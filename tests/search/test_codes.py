@@ -13,8 +13,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nmt_neighbors.search import bound, codes, kernels, product, pruned, scan, tile
-from nmt_neighbors.search.clusters import Clusters
+from nmt_neighbors.search.exact import cpu
+from nmt_neighbors.search.int8 import bound, codes, kernels, product, scan, tile
+from nmt_neighbors.search.int8.clusters import Clusters
 from nmt_neighbors.search.problem import unit
 
 KINDS = st.sampled_from(["plain", "ties", "copies", "near", "rogue", "extreme"])
@@ -75,9 +76,9 @@ def test_the_bound_is_tight_even_if_all_states_point_one_way():
 def test_the_lists_equal_the_references(seed, rows, k, kind, head_share, is_held):
     states, types = awkward(seed, rows, 16, kind)
     space = space_with(states, types, k, head_share, is_held)
-    race, clusters = scan.Race(space, np.arange(rows)), Clusters(space)
-    clusters.scan(race, clusters.probes(race.queries, 2))
-    for view, frame in race.sweep().frames():
+    best, clusters = scan.TopK(space, np.arange(rows)), Clusters(space)
+    clusters.scan(best, clusters.probes(best.queries, 2))
+    for view, frame in best.sweep().frames():
         expected = [row for query in range(rows) for row, _ in oracle.neighbors(states, types, query, k, view)]
         # A cosine of about 0 has no significant digit, so rounding cannot make ties of such.
         is_clear = frame["cosine"].abs().to_numpy() > 1e-6
@@ -89,9 +90,9 @@ def test_memory_stays_within_its_budget(memory_mb):
     """Half-precision states must be widened, so holding them counts too. 150 MB hold them, and 50 do not."""
     states = np.random.default_rng(0).standard_normal((60_000, 256), np.float32).astype(np.float16)
     types, queries = np.arange(len(states)), np.arange(9000)
-    pruned.search(scan.Space(states[:5000], types, 1, memory_mb, 2, types[:5000]), queries[:5000])  # to compile
+    cpu.search(scan.Space(states[:5000], types, 1, memory_mb, 2, types[:5000]), queries[:5000])  # to compile
     tracemalloc.start()
-    pruned.search(scan.Space(states, types, 1, memory_mb, 2, types), queries)
+    cpu.search(scan.Space(states, types, 1, memory_mb, 2, types), queries)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < memory_mb * 1e6

@@ -16,13 +16,20 @@ from nmt_neighbors.analysis.layers import Encoded
 from nmt_neighbors.analysis.steps import search as step
 from nmt_neighbors.bundle.contents import Bundle
 from nmt_neighbors.bundle.folder import read_bundle
-from nmt_neighbors.search import approximate, bound, copies, flat, lists, pruned, scan, tensor
-from nmt_neighbors.search.clusters import Clusters
-from nmt_neighbors.search.codes import Basis
+from nmt_neighbors.search import approximate, copies, lists
 from nmt_neighbors.search.engines import ENGINES
-from nmt_neighbors.search.half_bound import Bound, Held
+from nmt_neighbors.search.exact import cpu, gpu
+from nmt_neighbors.search.exact.gpu_bound import Bound, DeviceStates
+from nmt_neighbors.search.faiss_flat import index as flat
+from nmt_neighbors.search.int8 import bound, scan
+from nmt_neighbors.search.int8.clusters import Clusters
+from nmt_neighbors.search.int8.codes import Basis
 from nmt_neighbors.search.problem import by_view, unit
 from nmt_neighbors.search.settings import Settings
+
+
+def find(states, types, settings, *shard, **options):
+    return lists.find(Bundle(states, pd.DataFrame({"token": types})), settings, *shard, **options)
 
 
 def frames(found):
@@ -34,9 +41,9 @@ def with_bound(states, types, queries, k):
     space = scan.Space(states, types, k, memory_mb=1, threads=2)
     axes = np.linalg.svd(unit(states))[2].T.astype(np.float32)
     space.use(Basis(space.basis.centre, axes, head=3))
-    race, clusters = scan.Race(space, queries), Clusters(space)
-    clusters.scan(race, clusters.probes(race.queries, 2))
-    return dict(race.sweep().frames())
+    best, clusters = scan.TopK(space, queries), Clusters(space)
+    clusters.scan(best, clusters.probes(best.queries, 2))
+    return dict(best.sweep().frames())
 
 
 def registered(name):
@@ -47,12 +54,12 @@ def registered(name):
 # Every registered engine, and the kernels that `exact` chooses only for large inputs or on a GPU
 SEARCHES = {
     **{name: registered(name) for name in ENGINES},
-    "kernel": lambda states, types, queries, k: pruned.search(scan.Space(states, types, k, 1, 2), queries),
+    "kernel": lambda states, types, queries, k: cpu.search(scan.Space(states, types, k, 1, 2), queries),
     "kernel with bound": with_bound,
-    "tensor": lambda *problem: tensor.search(*problem, "cpu", memory=200_000),
+    "tensor": lambda *problem: gpu.search(*problem, "cpu", memory=200_000),
 }
 if torch.cuda.is_available():
-    SEARCHES["tensor on the card"] = lambda *problem: tensor.search(*problem, "cuda", memory=200_000)
+    SEARCHES["on the GPU"] = lambda *problem: gpu.search(*problem, "cuda", memory=200_000)
 every_engine = pytest.mark.parametrize("engine", SEARCHES)
 
 
@@ -127,9 +134,8 @@ def test_shards_do_not_change_the_lists(example, tmp_path):
     loaded, settings = read_bundle(example / "bundle"), Settings(max_count=60)
     for shard in range(3):
         lists.write(lists.find(loaded, settings, shard, 3), settings, tmp_path / str(shard))
-    joined = lists.read(sorted(tmp_path.iterdir()), loaded.parts, settings)
-    for key, whole in lists.find(loaded, settings).items():
-        pd.testing.assert_frame_equal(joined[key], whole)
+    for key, whole in lists.find(loaded, settings).lists.items():
+        pd.testing.assert_frame_equal(lists.read_one(sorted(tmp_path.iterdir()), *key, settings), whole)
 
 
 @pytest.fixture(scope="module")
@@ -152,43 +158,44 @@ def assert_same(found, expected):
 def test_the_exact_engine_equals_faiss(clustered, threads, memory_mb):
     states, types, queries, expected = clustered
     space = scan.Space(states, types, 10, memory_mb, threads)
-    assert_same(pruned.search(space, queries), expected)
+    assert_same(cpu.search(space, queries), expected)
 
 
 @pytest.mark.parametrize("name", ENGINES)
 def test_every_registered_engine_keeps_its_promise_at_a_real_size(clustered, name):
     states, types, _, expected = clustered
-    for view, frame in lists.of_arrays(states, types, Settings(search=name)).items():
+    found = find(states, types, Settings(search=name))
+    for (_, view), frame in found.lists.items():
         recall = len(frame.merge(expected[view], on=["query", "neighbor"])) / len(expected[view])
-        assert recall >= (1 if ENGINES[name].exact else 0.99) and ("recall" in frame.attrs) != ENGINES[name].exact
+        assert recall >= (1 if ENGINES[name].exact else 0.99) and bool(found.recall) != ENGINES[name].exact
 
 
 def test_a_neighbour_list_that_was_cut_short_is_named(example, tmp_path):
     lists.write(lists.find(read_bundle(example / "bundle"), Settings()), Settings(), tmp_path)
     path = tmp_path / "neighbors.other.parquet"
     with pytest.raises(InputError, match="neighbors.all.parquet was searched with k 10, not 5"):
-        lists.read([tmp_path], ["full"], Settings(k=5))
+        lists.read_one([tmp_path], "full", "all", Settings(k=5))
     path.write_bytes(path.read_bytes()[:999])
     with pytest.raises(InputError, match="neighbors.other.parquet is cut short or damaged.*delete it"):
-        lists.read([tmp_path], ["full"], Settings())
+        lists.read_one([tmp_path], "full", "other", Settings())
 
 
 def test_states_near_a_few_axes_get_a_short_head_and_the_same_lists():
     states = np.random.default_rng(0).normal(size=(12_000, 256)) * 0.9 ** np.arange(256)
     rows = np.arange(len(states))
     space = scan.Space(states, rows, 10, 2000, 2)
-    assert_same(pruned.search(space, rows[:4200]), flat.search(states, rows, rows[:4200], 10))
+    assert_same(cpu.search(space, rows[:4200]), flat.search(states, rows, rows[:4200], 10))
     assert space.basis.head <= 64
 
 
 def test_isotropic_vectors_get_no_tail():
     space = scan.Space(np.random.default_rng(0).normal(size=(3000, 64)), np.arange(3000), 10, 2000, 2)
-    assert bound.choose(space, scan.Race(space, np.arange(100)).sweep()).head == 64
+    assert bound.choose(space, scan.TopK(space, np.arange(100)).sweep()).head == 64
 
 
 def test_the_tensor_engine_equals_faiss_over_many_tiles(clustered):
     states, types, queries, expected = clustered
-    found = tensor.search(states, types, queries[:900], 10, "cpu", memory=10_000_000)
+    found = gpu.search(states, types, queries[:900], 10, "cpu", memory=10_000_000)
     assert_same(found, {view: frame[frame["query"] <= queries[899]] for view, frame in expected.items()})
 
 
@@ -197,7 +204,7 @@ def test_the_half_precision_bound_never_dismisses_a_pair_at_its_own_cosine(seed,
     rng = np.random.default_rng(seed)
     states = rng.normal(size=width) + spread * rng.normal(size=(40, width))
     states[::2, 0] += rogue
-    held = Held(states, np.arange(40), "cpu")
+    held = DeviceStates(states, np.arange(40), "cpu")
     half = Bound(held, held.rows, at_once=16)
     bounds, offsets = half.of(held.rows)
     cosines = torch.tensor(unit(states) @ unit(states).T).float()
@@ -211,11 +218,11 @@ def test_the_tensor_engine_prunes_states_that_all_point_one_way_and_reads_them_o
             return np.asarray(self)[rows]
 
     states = (30 + np.random.default_rng(0).normal(size=(6000, 64))).astype(np.float32)  # cosines of about 0.999
-    rows, read, scored, stock = np.arange(6000), [], [], Held.cosines
+    rows, read, scored, stock = np.arange(6000), [], [], DeviceStates.cosines
     monkeypatch.setattr(
-        Held, "cosines", lambda held, first, *rest: scored.append(len(first)) or stock(held, first, *rest)
+        DeviceStates, "cosines", lambda held, first, *rest: scored.append(len(first)) or stock(held, first, *rest)
     )
-    found = tensor.search(states.view(Counted), rows % 50, rows[:200], 10, "cpu", 10**8, candidates=rows)
+    found = gpu.search(states.view(Counted), rows % 50, rows[:200], 10, "cpu", 10**8, candidates=rows)
     assert_same(found, flat.search(states, rows % 50, rows[:200], 10))
     assert sum(read) == 6000 and sum(scored) < 200 * 30
 
@@ -234,20 +241,17 @@ def test_copies_are_counted_exactly_even_if_all_fingerprints_collide(monkeypatch
 
 
 @pytest.mark.parametrize("space", ["raw", "standardized"])
-def test_shards_share_a_survey_and_neither_validate_nor_hash(example, tmp_path, monkeypatch, space):
+def test_stored_shards_join_to_the_whole_search(example, tmp_path, space):
     layer = shutil.copytree(example / "bundle", tmp_path / "bundles/layer-1")
     (layer / "meta.json").write_text('{"parts": {"front": [0, 5]}}')
     loaded = dataclasses.replace(read_bundle(layer), space=space)
     settings, layers = Settings(max_count=60), Encoded(layer.parent)
     expected = lists.find(loaded, settings)
-    step.take_surveys(layers, tmp_path / "surveys")
-    for name in ("bundle.validate.check_vectors", "bundle.contents.moments_of", "search.copies.count_earlier"):
-        monkeypatch.delattr(f"nmt_neighbors.{name}")
     for shard in range(2):
-        step.search(layers, settings, space, tmp_path / str(shard), "cpu", shard, 2, tmp_path / "surveys")
-    joined = lists.read([tmp_path / shard / "layer-1" for shard in "01"], loaded.parts, settings)
-    for key, whole in expected.items():
-        pd.testing.assert_frame_equal(joined[key], whole)
+        step.search(layers, settings, space, tmp_path / str(shard), "cpu", shard, 2)
+    for key, whole in expected.lists.items():
+        joined = lists.read_one([tmp_path / shard / "layer-1" for shard in "01"], *key, settings)
+        pd.testing.assert_frame_equal(joined, whole)
 
 
 def test_without_faiss_the_exact_search_and_the_metrics_are_the_same(example, monkeypatch):
@@ -264,15 +268,16 @@ def test_without_faiss_the_exact_search_and_the_metrics_are_the_same(example, mo
 def test_the_approximate_engine_reports_the_recall_that_it_reaches(clustered, monkeypatch):
     states, types, queries, expected = clustered
     settings = Settings(search="approximate", recall=0.9)
-    found = lists.of_arrays(states, types, settings)
+    whole = find(states, types, settings)
+    found = {view: frame for (_, view), frame in whole.lists.items()}
     for view, frame in found.items():
         recall = len(frame.merge(expected[view], on=["query", "neighbor"])) / len(expected[view])
-        assert 0.9 <= recall < 0.995 and frame.attrs["recall"] == pytest.approx(recall, abs=0.015)
+        assert 0.9 <= recall < 0.995 and whole.recall["full", view] == pytest.approx(recall, abs=0.015)
         assert len(frame) == len(expected[view])
     monkeypatch.setenv("OMP_NUM_THREADS", "3")
-    shards = [lists.find(Bundle(states, pd.DataFrame({"token": types})), settings, shard, 2) for shard in range(2)]
-    assert_same(by_view([(view, frame) for shard in shards for (_, view), frame in shard.items()]), found)
-    assert shards[1]["full", "other"].attrs == found["other"].attrs
+    shards = [find(states, types, settings, shard, 2) for shard in range(2)]
+    assert_same(by_view([(view, frame) for shard in shards for (_, view), frame in shard.lists.items()]), found)
+    assert shards[1].recall == whole.recall
     assert len(queries) > 4 * approximate.SAMPLE
 
 
@@ -282,16 +287,16 @@ def test_a_deep_search_stores_k_ranks_and_its_reserve_beside_them(example, tmp_p
     for number, shard in enumerate(shards):
         lists.write(lists.find(loaded, settings, number, 2, deep=True), settings, shard, deep=True)
     for deep, k in {False: settings.k, True: settings.depth}.items():
-        expected = lists.find(loaded, Settings(k, max_count=60))["full", "other"]
+        expected = lists.find(loaded, Settings(k, max_count=60)).lists["full", "other"]
         pd.testing.assert_frame_equal(lists.read_one(shards, "full", "other", settings, deep=deep), expected)
 
 
 def test_the_recall_of_a_deep_search_is_that_of_its_first_k_ranks(clustered):
     states, types, _, expected = clustered
-    bundle = Bundle(states, pd.DataFrame({"token": types}))
-    for (_, view), deep in lists.find(bundle, Settings(search="approximate", recall=0.9), deep=True).items():
+    found = find(states, types, Settings(search="approximate", recall=0.9), deep=True)
+    for (_, view), deep in found.lists.items():
         recall = len(deep.query("rank < 10").merge(expected[view], on=["query", "neighbor"])) / len(expected[view])
-        assert 0.9 <= recall < 0.995 and deep.attrs["recall"] == pytest.approx(recall, abs=0.015)
+        assert 0.9 <= recall < 0.995 and found.recall["full", view] == pytest.approx(recall, abs=0.015)
 
 
 def test_sampled_queries_get_exact_lists(clustered):

@@ -7,8 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nmt_neighbors.bundle.contents import Bundle
-from nmt_neighbors.search import approximate, clusters, exact, flat, lists, tensor
+from nmt_neighbors.search import approximate, exact, lists
 from nmt_neighbors.search.engines import ENGINES
+from nmt_neighbors.search.exact import gpu
+from nmt_neighbors.search.faiss_flat import index as flat
+from nmt_neighbors.search.int8 import clusters
 from nmt_neighbors.search.settings import Settings
 
 K = 5
@@ -67,10 +70,10 @@ def test_every_engine_lists_only_the_texts_rows_and_the_nearest_ones(threshold, 
     expected = {view: brute_force(states, types, rows, view) for view in ("all", "other")}
     for engine in ENGINES:
         found = lists.of_outside_queries(text, outside, Settings(K, search=engine, memory_mb=memory_mb))
-        for view, frame in found.items():
+        for (_, view), frame in found.lists.items():
             ours = as_array(frame, expected[view].shape)
             assert ours.max() < rows and ((ours < 0) == (expected[view] < 0)).all(), engine
-            if "recall" in frame.attrs:
+            if found.recall:
                 assert (ours[:, :, None] == expected[view][:, None]).any(1).mean() > 0.985
             else:
                 np.testing.assert_array_equal(ours, expected[view], engine)
@@ -81,7 +84,7 @@ def test_every_engine_lists_only_the_texts_rows_and_the_nearest_ones(threshold, 
 @given(seed=st.integers(0, 10**6))
 def test_the_gpu_engine_does_too(memory, seed):
     states, types = made_up(seed, 400, 300, 8)
-    for view, frame in tensor.search(states, types, np.arange(400, 700), K, "cpu", memory, np.arange(400)).items():
+    for view, frame in gpu.search(states, types, np.arange(400, 700), K, "cpu", memory, np.arange(400)).items():
         np.testing.assert_array_equal(as_array(frame, (300, K), first=400), brute_force(states, types, 400, view))
 
 

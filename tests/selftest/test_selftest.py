@@ -78,7 +78,7 @@ def test_wrong_products_fail_training_scoring_and_the_search(pretend_gpu, tmp_pa
     assert "the scores: off by" in rows["huggingface: score"][1] and "neighbours are wrong" in rows["search: exact"][1]
 
 
-def test_a_card_without_kernels_fails_at_once(pretend_gpu, tmp_path):
+def test_a_gpu_without_kernels_fails_at_once(pretend_gpu, tmp_path):
     status, rows, _ = selftest(pretend_gpu() | {"PRETEND_GPU_FAULT": "no kernels"}, tmp_path)
     assert status == 1 and list(rows) == ["device"] and "no kernel image" in rows["device"][1]
 

@@ -135,11 +135,13 @@ def test_one_of_two_processes_runs_out_of_memory(train, prepared, tmp_path, pair
 
 
 def test_the_rate_decays_at_each_setback_and_stays_so_after_a_restart(train, tmp_path, monkeypatch):
+    from fairseq.optim.adam import Adam
+
     losses = iter([3, 2, 2.5, 2, 1, 1.5])
     monkeypatch.setattr(Trainer, "valid_loss", lambda trainer: next(losses))
-    stock, sizes = torch._foreach_addcdiv_, []
-    monkeypatch.setattr(torch, "_foreach_addcdiv_", lambda *a, value: sizes.append(-value) or stock(*a, value=value))
-    for limit in (4, 6):  # with betas of 0, Adam's step size is the rate
+    stock, sizes = Adam.step, []
+    monkeypatch.setattr(Adam, "step", lambda adam, *_: sizes.append(adam.param_groups[0]["lr"]) or stock(adam))
+    for limit in (4, 6):
         train(tmp_path, toy.system("lstm", lr_decay=0.5, betas=[0, 0], validate_every=1, max_updates=limit))
     assert sizes == [0.01, 0.01, 0.01, 0.005, 0.0025, 0.0025]
 

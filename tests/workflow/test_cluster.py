@@ -16,7 +16,7 @@ from slurm import wait_for
 from nmt_neighbors.workflow.slurm import States
 
 MODEL = "results/tiny/models/lstm/en-de/1"
-CARDS = {"partition": "plain", "gpu_partition": "cards", "gpu_model": "a100-80gb"}
+GPUS = {"partition": "plain", "gpu_partition": "cards", "gpu_model": "a100-80gb"}
 
 
 @pytest.fixture(scope="module")
@@ -114,7 +114,7 @@ def test_a_training_survives_every_way_in_which_slurm_ends_a_job(slurm, tmp_path
 def test_a_two_gpu_job_asks_for_one_node_and_fails_if_it_cannot_see_its_cards(slurm, tmp_path):
     project = toy_project(tmp_path, processes=2)
     project.run("--", "results/tiny/subwords/binary")
-    project.config |= {"device": "auto", "cluster": CARDS}
+    project.config |= {"device": "auto", "cluster": GPUS}
     (tmp_path / "nvidia-smi").write_text("#!/bin/sh\necho 'Driver/library version mismatch'; exit 18\n")
     (tmp_path / "nvidia-smi").chmod(0o755)
     project.environment["PATH"] = f"{tmp_path}{os.pathsep}{project.environment['PATH']}"
@@ -129,9 +129,9 @@ def test_a_two_gpu_job_asks_for_one_node_and_fails_if_it_cannot_see_its_cards(sl
 
 
 @pytest.mark.slow
-def test_the_whole_workflow_runs_on_slurms_cards_without_accounting(slurm, tmp_path, pretend_gpu):
+def test_the_whole_workflow_runs_on_slurms_gpus_without_accounting(slurm, tmp_path, pretend_gpu):
     project = toy_project(tmp_path)
-    project.config |= {"device": "auto", "cluster": CARDS}
+    project.config |= {"device": "auto", "cluster": GPUS}
     project.config["neighbors"]["shards"] = 2
     project.environment = pretend_gpu(project.environment)
     with submitting(project, slurm, "--slurm-status-command squeue --retries 0") as snakemake:
@@ -139,7 +139,7 @@ def test_the_whole_workflow_runs_on_slurms_cards_without_accounting(slurm, tmp_p
     on_gpu = {"train", "encode", "translate", "search"}
     rules = [rule for rule, _ in slurm.submitted()]
     assert {"split_corpus", "annotate", "report"} | on_gpu <= set(rules) and "download" not in rules
-    assert (rules.count("survey"), rules.count("search")) == (1, 2)
+    assert rules.count("search") == 2
     for rule, arguments in slurm.submitted():
         assert re.findall(r"--(?:gpus|gres)=(\S+)", arguments) == ["a100-80gb:1"] * (rule in on_gpu)
         assert f"-p {'cards' if rule in on_gpu else 'plain'} " in arguments

@@ -10,7 +10,7 @@ from project import Project
 import nmt_neighbors
 from nmt_neighbors.bundle.folder import read_bundle
 from nmt_neighbors.cli import main
-from nmt_neighbors.search import flat
+from nmt_neighbors.search.faiss_flat import index as flat
 
 TEXT = bundles.text(1200)
 
@@ -66,7 +66,7 @@ def test_new_states_rerun_their_own_system_only(project, tmp_path):
     assert not copied.planned()
     np.save(copied.folder / "words/states.npy", np.load(copied.folder / "words/states.npy")[:, :8])
     planned = copied.planned()
-    assert (planned["bring"], planned["search"], planned["annotate"]) == (1, 2, 0)
+    assert (planned["register"], planned["search"], planned["annotate"]) == (1, 2, 0)
 
 
 def test_a_bundle_must_be_of_the_held_out_text(project, tmp_path):

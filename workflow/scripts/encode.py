@@ -2,8 +2,9 @@
 
 from nmt_neighbors.bundle.dump import dump
 from nmt_neighbors.identity import Run
+from nmt_neighbors.models.opening import open_analysed
 from nmt_neighbors.models.reading import read_text
-from nmt_neighbors.models.sources import Pretrained, TrainedFolder, open_analysed
+from nmt_neighbors.models.sources import Pretrained, TrainedFolder
 from nmt_neighbors.workflow.call import Call
 
 

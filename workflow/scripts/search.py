@@ -8,5 +8,4 @@ from nmt_neighbors.workflow.call import Call
 
 def run(call: Call, neighbors: Settings, space: str, shard: int, shards: int) -> None:
     layers = open_layers(call.input("bundles"))
-    surveys = call.input("surveys") if shards > 1 else None
-    search(layers, neighbors, space, call.output("lists"), call.device, shard, shards, surveys)
+    search(layers, neighbors, space, call.output("lists"), call.device, shard, shards)

@@ -3,6 +3,7 @@
 from nmt_neighbors.files import atomic
 from nmt_neighbors.identity import Run, languages_of
 from nmt_neighbors.models.bleu import translate_and_score
+from nmt_neighbors.models.opening import open_model
 from nmt_neighbors.models.sources import Pretrained, TrainedFolder
 from nmt_neighbors.workflow.call import Call
 
@@ -10,7 +11,7 @@ from nmt_neighbors.workflow.call import Call
 def run(
     call: Call, model_run: Run, pretrained: Pretrained | None, allow_bad_input: bool, test_set: str, beam: int
 ) -> None:
-    model = (pretrained or TrainedFolder(call.input("model"))).open(model_run.direction, call.device)
+    model = open_model(pretrained or TrainedFolder(call.input("model")), model_run.direction, call.device)
     _, language = languages_of(model_run.direction)
     source, reference = call.input("source"), call.input("reference")
     allowed = allow_bad_input

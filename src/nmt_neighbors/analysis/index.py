@@ -28,7 +28,7 @@ class Index:
     runs: list[RunFiles]
     settings: Settings | None  # None only in version 1, whose lists say how they were searched
     roles: dict[str, Role] = field(default_factory=dict)  # by system
-    # By run's path: how its model is opened, for a typed sentence. Bundles that were brought have none.
+    # By run's path: how its model is opened, for a typed sentence. The user's own bundles have none.
     models: dict[str, dict[str, Any]] = field(default_factory=dict)
     tokenized: bool = False  # whether the user gave the text tokenised, and so will type a sentence in that way
 

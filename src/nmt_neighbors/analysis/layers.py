@@ -1,10 +1,15 @@
-"""A run's bundles, one for each layer. They share their tokens, embeddings and annotations."""
+"""A run's bundles, one for each layer. They share their tokens, embeddings and annotations.
+
+Each kind of `Layers` has its layers' `numbers`, lowest first; `text`, a bundle without states of what they share; and
+for the user's own bundles the `notes` of their validation and their `checksums`. `states(layer)` is a bundle without
+tokens, and `validated(layer)` a whole one.
+"""
 
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import pandas as pd
 
@@ -17,31 +22,7 @@ from nmt_neighbors.files.checksums import Checksums, FileState
 from nmt_neighbors.files.versions import BUNDLE_VERSION, read_json
 
 ELSEWHERE = "elsewhere.json"  # in a run's folder of bundles, if they are the user's own and lie somewhere else
-POOLED = "pooled.json"  # likewise, if they are bundles of words: what is known of those that they were pooled from
-
-
-class Layers(Protocol):
-    @property
-    def numbers(self) -> list[Layer]:
-        """Lowest first."""
-
-    @property
-    def text(self) -> Bundle:
-        """What the layers share. Do not read its states."""
-
-    @property
-    def notes(self) -> list[str] | None:
-        """What was noticed when the user brought the bundles; None if we encoded them."""
-
-    @property
-    def checksums(self) -> dict[str, str]:
-        """Of each file that the user brought, for the provenance."""
-
-    def states(self, layer: Layer) -> Bundle:
-        """Only the states and `meta` of a layer that has been validated. Do not read its tokens."""
-
-    def validated(self, layer: Layer) -> Bundle:
-        """The whole bundle."""
+POOLED = "pooled.json"  # in a run's folder of words: what is known of the bundles that they were pooled from
 
 
 def _states_in(folder: Path) -> Bundle:
@@ -73,7 +54,7 @@ class Encoded:
 
 
 class Elsewhere:
-    """The user's own bundles, which the step `bring` validated. They must still be as they were then."""
+    """The user's own bundles, which the step `register` validated. They must still be as they were then."""
 
     def __init__(self, folder: Path) -> None:
         stored = read_json(folder / ELSEWHERE, BUNDLE_VERSION)
@@ -136,6 +117,9 @@ class InMemory:
         return self.text
 
 
+Layers = Encoded | Elsewhere | InMemory
+
+
 def open_layers(folder: Path) -> Layers:
-    """`folder` is the run's, under `bundles/`."""
+    """Open a run's folder under `bundles/` or `words/`."""
     return Elsewhere(folder) if (folder / ELSEWHERE).exists() else Encoded(folder)

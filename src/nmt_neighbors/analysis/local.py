@@ -10,7 +10,7 @@ from nmt_neighbors.analysis.index import Index
 from nmt_neighbors.analysis.layers import InMemory, Layers, open_layers
 from nmt_neighbors.analysis.layout import RunFiles
 from nmt_neighbors.analysis.own_bundles import OwnBundle
-from nmt_neighbors.analysis.steps import annotate, bring, measure, overlap, pool, search, text
+from nmt_neighbors.analysis.steps import annotate, measure, overlap, pool, register, search, text
 from nmt_neighbors.analysis.stored import Measured, StoredRun, read_measured
 from nmt_neighbors.annotate.parsers import Parser
 from nmt_neighbors.bundle.contents import Bundle
@@ -64,7 +64,7 @@ def _search_and_measure(models: dict[Run, Layers], options: Options, folder: Pat
     language, settings = options.language, options.settings
     bundles = [layers.text for layers in models.values()]
     for bundle in bundles:  # a text without queries, or with too many, is refused before the slow steps
-        require_memory(len(settings.queries(bundle.types, bundle.census)), min(settings.depth, len(bundle.tokens)))
+        require_memory(len(settings.queries(bundle.types, bundle.word_counts)), min(settings.depth, len(bundle.tokens)))
 
     cache = Cache()
     wordnet = choose(options.lexicon, language, cache)
@@ -87,7 +87,7 @@ def _search_and_measure(models: dict[Run, Layers], options: Options, folder: Pat
         for space, (shard,) in files.neighbors.items():
             search.search(layers, settings, space, folder / shard, options.device)
         runs.append(StoredRun(folder, files, settings, layers))
-        measure.measure(runs[-1].afresh())
+        measure.measure(runs[-1].unread())
     return runs
 
 
@@ -104,7 +104,7 @@ def _measured(runs: list[StoredRun], folder: Path) -> Measured:
 
 
 def analyze_in_memory(bundle: Bundle, system: str, options: Options, folder: Path) -> Measured:
-    """`folder` is only for the steps' own use: without the states it is no whole analysis."""
+    """Analyse one bundle without storing its states. `folder` holds the steps' intermediate files."""
     text.gather({"the bundle": bundle}, folder / layout.gathered_text(options.language))
     run = Run.of_encoder(system, options.language, seed=None)
     bundle = in_words(bundle, options.language, options.pool) if options.unit == "word" else bundle
@@ -112,7 +112,7 @@ def analyze_in_memory(bundle: Bundle, system: str, options: Options, folder: Pat
 
 
 def find_models(paths: list[Path], language: str) -> dict[Run, list[OwnBundle]]:
-    """Systems are compared within a direction, so the runs keep the bundles' own only if all agree on it."""
+    """Group the bundles into runs. They keep their own direction only if all agree on it."""
     bundles = own_bundles.find(paths)
     read = {bundle: bundle.language or source_of(bundle.direction) for bundle in bundles if bundle.direction}
     for bundle, own in read.items():
@@ -138,7 +138,7 @@ def analyze(models: dict[Run, list[OwnBundle]], name: str, options: Options, fol
     del texts
     searched = {}
     for run, layers in models.items():
-        bring.bring(layers, sentences, folder / layout.bundles(run), final / layout.bundles(run))
+        register.register(layers, sentences, folder / layout.bundles(run), final / layout.bundles(run))
         searched[run] = open_layers(folder / layout.bundles(run))
         if options.unit == "word":
             pool.pool(searched[run], options.language, options.pool, folder / layout.words(run))

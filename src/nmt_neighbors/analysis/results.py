@@ -23,7 +23,7 @@ from nmt_neighbors.search.settings import VIEWS
 
 
 def _words_and_sentences(bundle: Bundle, pairs: Pairs) -> dict[str, pd.Categorical]:
-    """As categories, so that a sentence is held once, not once for each of its pairs."""
+    """Return the pairs' words and sentences as categories, so that each sentence is held once."""
     words = pd.Categorical(bundle.tokens["word"])
     sentences = bundle.sentences()
     texts = pd.Categorical([" ".join(sentence) for sentence in sentences.values()])

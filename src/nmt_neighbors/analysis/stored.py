@@ -35,7 +35,7 @@ class Measured(NamedTuple):
 
     @property
     def published(self) -> pd.DataFrame:
-        """Only the columns of metrics.tsv."""
+        """The rows and columns of metrics.tsv."""
         return self.metrics.drop(columns=["language", "tokenization", "deviations"])
 
 
@@ -55,11 +55,11 @@ class StoredRun:
         self.folder, self.files, self.run = folder, files, files.run
         self._settings, self._layers = settings, layers
 
-    def afresh(self) -> "StoredRun":
+    def unread(self) -> "StoredRun":
         """A copy that has read nothing. What it reads is freed with it, so that many runs need the memory of one."""
         return StoredRun(self.folder, self.files, self._settings, self._layers)
 
-    def _require_one_making(self) -> None:
+    def _require_consistent(self) -> None:
         """A workflow that stopped half way may have left new bundles beside the old ones' lists or annotations."""
         records = Records(self.folder)
         for output in dict.fromkeys([layout.bundles(self.run), *self.files.paths]):
@@ -70,7 +70,7 @@ class StoredRun:
 
     @cached_property
     def layers(self) -> Layers:
-        self._require_one_making()
+        self._require_consistent()
         return self._layers or open_layers(self.folder / self.files.bundles)
 
     @property
@@ -119,17 +119,16 @@ class StoredRun:
 
     @property
     def queries(self) -> np.ndarray:
-        return self.settings.queries(self.text.types, self.text.census)
+        return self.settings.queries(self.text.types, self.text.word_counts)
 
     def states(self, layer: Layer, space: str = "raw") -> Bundle:
-        """Do not read its tokens."""
+        """Return a layer's states, in a bundle without tokens."""
         return replace(self.layers.states(layer), space=space)
 
     def shards(self, layer: Layer, space: str = "raw") -> list[Path]:
         return [self.folder / shard / layout.layer_folder(layer) for shard in self.files.neighbors[space]]
 
     def parts(self, layer: Layer) -> list[str]:
-        """Those that were searched."""
         return lists.stored_parts(self.shards(layer)[0])
 
     def lists(
@@ -141,7 +140,7 @@ class StoredRun:
         part: str = "full",
         deep: bool = False,
     ) -> pd.DataFrame:
-        """With `queries`, only the lists of those among them that were searched. `deep` adds the ranks past k."""
+        """Return the stored lists, or those of `queries`. `deep` adds the ranks past k."""
         return lists.read_one(self.shards(layer, space), part, view, self.settings, queries, deep)
 
 

@@ -57,7 +57,7 @@ def _assign(theirs: list[str], words: list[str]) -> list[list[str]] | None:
 
 
 def _next_tree(parses: Iterator[Parse], number: int, words: list[str], origin: str) -> Phrase | None:
-    """From as many parses as it takes to spell sentence `number`, since a parser may have split it."""
+    """Return the tree of sentence `number`, joining several parses if the parser split it."""
     tree, first_line, so_far = Phrase("ROOT", []), 0, ""
     for line, part in parses:
         if part is None:

@@ -9,7 +9,7 @@ from nmt_neighbors.annotate.trees import Phrase, leaves
 
 @dataclass
 class Annotation:
-    """Lists have an entry for each of our words. What is unknown, or failed, is None."""
+    """One sentence's annotation, with a list entry for each of our words. What is unknown is None."""
 
     lemmas: list[str | None] | None = None
     upos: list[str | None] | None = None

@@ -43,7 +43,7 @@ def models(folder: Path, language: str, tagger: str | None, parser: str | None) 
 
 
 def read_output(output: dict[str, Any], sentences: list[list[str]], origin: str) -> list[Annotation]:
-    """From CoreNLP's JSON. Messages call its n-th sentence line n."""
+    """Read CoreNLP's JSON. Messages call its n-th sentence line n."""
     parses = [
         (number, trees.parse(item.get("parse", ""), origin, x_fails=True))
         for number, item in enumerate(output["sentences"], 1)

@@ -18,7 +18,7 @@ class Parser:
     parser_model: str | None = None
 
     def open(self, language: str, text: dict[int, list[str]], device: str = "cpu", threads: int = 1) -> Annotator:
-        """`text` is the whole text, by line, to which a file of trees has to be fitted."""
+        """Load the annotator. `text` is the whole text by line, to which a file of trees is fitted."""
         language = short_code(language)
         if self.kind == "spacy":
             from nmt_neighbors.annotate.spacy_annotator import SpacyAnnotator

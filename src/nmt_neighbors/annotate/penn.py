@@ -33,7 +33,7 @@ class _Builder:
         return next(places, len(indices))
 
     def _cut(self, indices: list[int], relations: tuple[str, ...]) -> tuple[list[int], list[int]]:
-        """Before the first with one of the relations, and before any punctuation that would end the first part."""
+        """Split before the first word with one of the relations, and before the punctuation that precedes it."""
         place = self._first(indices, relations)
         while place and self._words[indices[place - 1]].relation == "punct":
             place -= 1

@@ -38,7 +38,7 @@ def projective(heads: list[int]) -> list[int]:
 
 
 def dependents_of(words: list[Word]) -> dict[int, list[int]]:
-    """By head, in the sentence's order, once no arcs cross."""
+    """Return each head's dependents in sentence order, after lifting the crossing arcs."""
     dependents: dict[int, list[int]] = {}
     for index, head in enumerate(projective([word.head for word in words])):
         dependents.setdefault(head, []).append(index)

@@ -15,14 +15,14 @@ _CONTRACTED = re.compile(r"(\w+)(n't)|(\w[\w.-]*)('(?:s|m|d|re|ve|ll))|(can)(not
 
 
 class Token(NamedTuple):
-    """As the parser gets it."""
+    """A token in the spelling that the parser expects."""
 
     text: str
     words: list[int]  # those of ours that take its annotation; none for the second half of a word that was split
 
 
 def _joined_clitics(tokens: list[Token], language: str) -> list[Token]:
-    """Moses parts a curly apostrophe from both sides, and so `don’t` has come as three words."""
+    """Rejoin words such as `don’t`, which Moses splits into three at a curly apostrophe."""
     joined: list[Token] = []
     for token in tokens:
         is_clitic = _CLITIC.fullmatch(f"'{token.text}") if language == "en" else token.text == "s"
@@ -58,7 +58,7 @@ def _german_expanded(tokens: list[Token]) -> list[Token]:
 
 
 def respell(words: list[str], language: str, expands_contractions: bool) -> list[Token]:
-    """Treebanks in Universal Dependencies have `in dem` for `im`, and TIGER does not."""
+    """Spell the words as the parser's treebank does: Universal Dependencies has `in dem` for `im`, unlike TIGER."""
     tokens = [Token(_BRACKETS.get(word, word), [index]) for index, word in enumerate(words)]
     if language not in ("en", "de"):  # other treebanks keep their language's own quotation marks
         return tokens

@@ -24,7 +24,7 @@ def _plain(tree: trees.Phrase | None) -> str | None:
 def annotate(
     annotator: Annotator, sentences: dict[int, list[str]], max_words: int, lemmatizer: Annotator | None = None
 ) -> pd.DataFrame:
-    """Columns: sentence, lemma and upos (lists), tree. A sentence over `max_words` gets no annotation."""
+    """Return a table of sentence, lemma and upos (lists), and tree. Sentences over `max_words` get none."""
     annotations = {number: Annotation() for number in sentences}
     eligible = ((number, words) for number, words in sentences.items() if 0 < len(words) <= max_words)
     while chunk := dict(itertools.islice(eligible, _CHUNK)):

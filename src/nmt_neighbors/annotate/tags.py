@@ -25,5 +25,5 @@ _MAP = {tag: tag for tag in UNIVERSAL} | {tag: upos for upos, tags in _MEMBERS.i
 
 
 def universal(tag: str) -> str | None:
-    """None for a tag of another set. TIGER's function suffixes, as in NN-SB, are ignored."""
+    """Return the universal tag, or None for a tag of an unknown set. TIGER's suffixes (NN-SB) are ignored."""
     return _MAP.get(tag) or _MAP.get(tag.split("-")[0])

@@ -44,7 +44,7 @@ def phrase_above(node: Phrase, index: int) -> tuple[Phrase, int]:
 
 
 def spelling(word: str) -> str:
-    """Equal for a word and the ways in which parsers rewrite it."""
+    """Return a key that is equal for a word and the ways in which parsers rewrite it."""
     return _SPELLING.sub(lambda match: _SPELLINGS[match[0]], clean(word))
 
 
@@ -118,6 +118,6 @@ def parse(text: str, origin: str = "a tree", x_fails: bool = False) -> Phrase | 
 
 
 def read(path: Path, x_fails: bool = False) -> Iterator[tuple[int, Phrase | None]]:
-    """Trees on one line or many. Lines between trees that start with `#` and hold no bracket are comments."""
+    """Read trees on one line or many. Lines between trees that start with `#` and hold no bracket are comments."""
     lines = ("" if line.startswith("#") and not re.search(r"[()]", line) else line for line in read_lines(path))
     return parse_all("\n".join(lines), str(path), x_fails)

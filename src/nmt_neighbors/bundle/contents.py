@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 import pandas as pd
 
-from nmt_neighbors.bundle.standardize import Moments, Standardized, moments_of
+from nmt_neighbors.bundle.standardize import Standardized
 from nmt_neighbors.files.text import clean
 from nmt_neighbors.languages import lower
 
@@ -18,8 +18,8 @@ SAME_WORD = "_same_word"  # the end of the name of its second metric
 WORDS_IN_A_LINE = 2**24  # a word's place is its sentence times this, plus its index
 
 
-class Census(NamedTuple):
-    """Of a bundle of words, by row. It makes all models choose the same queries, even one that lacks some words."""
+class WordCounts(NamedTuple):
+    """Each word's count and place in the whole text, so that all models choose the same queries."""
 
     counts: np.ndarray  # how often the row's type occurs in the whole text
     places: np.ndarray
@@ -39,11 +39,14 @@ class Bundle:
 
     @property
     def raw_parts(self) -> dict[str, np.ndarray]:
-        return parts_of(self.states, self.meta, None)
+        """The full states, and each range of columns that `meta` names."""
+        spans = {"full": (0, None)} | (self.meta.get("parts") or {})
+        return {name: self.states[:, start:end] for name, (start, end) in spans.items()}
 
     @cached_property
     def parts(self) -> dict[str, np.ndarray]:
-        return parts_of(self.states, self.meta, None if self.space == "raw" else moments_of(self.states))
+        raw = self.raw_parts
+        return raw if self.space == "raw" else {name: cast(np.ndarray, Standardized(raw[name])) for name in raw}
 
     @property
     def types(self) -> np.ndarray:
@@ -61,12 +64,12 @@ class Bundle:
         return self.meta.get("pool") if self.meta.get("unit") == "word" else None
 
     @cached_property
-    def census(self) -> Census | None:
+    def word_counts(self) -> WordCounts | None:
         if not self.pool:
             return None
         text = (self.words or self.sentences()).values()
         counts = Counter(lower(word, self.language) for words in text for word in words)
-        return Census(np.array([counts[name] for name in self.tokens["token"].tolist()]), self.places)
+        return WordCounts(np.array([counts[name] for name in self.tokens["token"].tolist()]), self.places)
 
     @property
     def label_columns(self) -> list[str]:
@@ -78,7 +81,7 @@ class Bundle:
         return columns + (["trees"] if self.trees is None else [])
 
     def sentences(self) -> Sentences:
-        """Those that have a token."""
+        """Return the words of each sentence that has a token."""
         if self.words is not None:
             return {number: self.words[number] for number in self.tokens["sentence"].unique().tolist()}
         words = self.tokens.drop_duplicates(["sentence", "word_index"])
@@ -99,7 +102,7 @@ class Bundle:
         return np.flatnonzero(words.isin([each for each in words.unique() if lower(each, self.language) == typed]))
 
     def with_annotations(self, table: pd.DataFrame) -> "Bundle":
-        """With what it lacks of an annotator's table, which has a row for each sentence. What it has stays."""
+        """Return a copy whose missing annotations are filled in from an annotator's table of sentences."""
         tokens = self.tokens.copy()
         places = list(zip(tokens["sentence"].tolist(), tokens["word_index"].tolist(), strict=True))
 
@@ -116,14 +119,3 @@ class Bundle:
         if trees is None and "tree" in table and (parsed := by_sentence("tree")):
             trees = [parsed.get(number) for number in range(tokens["sentence"].max() + 1)]
         return replace(self, tokens=tokens, trees=trees)
-
-
-def parts_of(states: np.ndarray, meta: dict[str, Any], moments: Moments | None) -> dict[str, np.ndarray]:
-    """The full states and each range of columns that `meta` names; standardised if there are `moments`."""
-    spans = {"full": slice(None)} | {name: slice(*ends) for name, ends in (meta.get("parts") or {}).items()}
-    if moments is None:
-        return {name: states[:, span] for name, span in spans.items()}
-    return {
-        name: cast(np.ndarray, Standardized(states[:, span], Moments(moments.mean[span], moments.scale[span])))
-        for name, span in spans.items()
-    }

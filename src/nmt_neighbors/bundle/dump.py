@@ -16,7 +16,7 @@ from nmt_neighbors.errors import InputError
 from nmt_neighbors.files import atomic
 from nmt_neighbors.models.abilities import Encoder
 from nmt_neighbors.models.batches import batches
-from nmt_neighbors.models.guard import Tally
+from nmt_neighbors.models.guard import InputCounts
 from nmt_neighbors.models.reading import Reading, Sentence
 
 _WINDOW_PIECES = 30_000  # within a window, sentences are sorted by length, so that batches hold little padding
@@ -32,8 +32,8 @@ def choose_layers(asked: Sequence[int | str], depth: int) -> list[int]:
     return layers
 
 
-def _read(model: Encoder, text: list[Sentence], tally: Tally) -> tuple[dict[int, Reading], dict[str, int]]:
-    """By line, the sentences that get states; and the counts of what is left out."""
+def _read(model: Encoder, text: list[Sentence], fed: InputCounts) -> tuple[dict[int, Reading], dict[str, int]]:
+    """Return the readings of the sentences that get states, by line, and the counts of what is left out."""
     readings: dict[int, Reading] = {}
     counts = {"empty": 0, "too_long": 0, "words_without_piece": 0}
     for line, sentence in enumerate(text):
@@ -42,13 +42,13 @@ def _read(model: Encoder, text: list[Sentence], tally: Tally) -> tuple[dict[int,
             counts["too_long"] += 1
             continue
         if sentence.words:
-            tally.add(sentence, reading)
+            fed.add(sentence, reading)
         if reading.tokens:
             readings[line] = reading
             counts["words_without_piece"] += len(sentence.words) - len({token.word_index for token in reading.tokens})
         else:
             counts["empty"] += 1
-    return readings, {"sentences": len(readings), **counts, "unknown_pieces": tally.counts["unknown"]}
+    return readings, {"sentences": len(readings), **counts, "unknown_pieces": fed.counts["unknown"]}
 
 
 def _windows(readings: list[Reading]) -> Iterator[list[Reading]]:
@@ -69,7 +69,7 @@ def _encode_window(model: Encoder, readings: list[Reading], layers: list[int]) -
 
 
 def _append(stream: BinaryIO, states: np.ndarray, dtype: str, total_rows: int) -> None:
-    """To an .npy file, whose header is written with the first rows, when their width is known."""
+    """Append rows to an .npy file. Its header is written with the first rows, when their width is known."""
     if np.abs(states).max() > np.finfo(dtype).max:
         raise InputError(f"this model's states are too large for {dtype}: set states.dtype to float32")
     if not stream.tell():
@@ -79,7 +79,6 @@ def _append(stream: BinaryIO, states: np.ndarray, dtype: str, total_rows: int) -
 
 
 def _write_states(model: Encoder, readings: list[Reading], paths: dict[int, Path], dtype: str) -> None:
-    """`paths` are by layer."""
     total_rows = sum(len(reading.tokens) for reading in readings)
     with ExitStack() as stack:
         streams = [stack.enter_context(path.open("wb")) for path in paths.values()]
@@ -98,9 +97,9 @@ def dump(
     allow_bad_input: bool = False,
 ) -> None:
     """Write `target/layer-<n>/` for each of the layers that are `asked` for. `identity` goes into meta.json."""
-    layers, tally = choose_layers(asked, model.depth), Tally(model.reader, "the held-out text")
-    readings, counts = _read(model, text, tally)
-    notes = tally.check(allow_bad_input) + model.notes
+    layers, fed = choose_layers(asked, model.depth), InputCounts(model.reader, "the held-out text")
+    readings, counts = _read(model, text, fed)
+    notes = fed.check(allow_bad_input) + model.notes
     if not readings:
         raise InputError("every sentence of the held-out text is empty, or too long for the model")
     rows = [

@@ -40,7 +40,7 @@ def _refuse_quoting(path: Path, rows: dict[int, list[str]]) -> None:
 
 
 def _column_name(cell: str) -> str:
-    """In lower case, but for a label's own name."""
+    """Return the name in lower case, except for a label's own name."""
     name = cell.strip()
     return LABEL + name[len(LABEL) :] if name.lower().startswith(LABEL) else name.lower()
 
@@ -55,7 +55,7 @@ def _cells(line: str, is_quoted: bool, where: str) -> list[str]:
 
 
 def _read_tsv_tokens(path: Path) -> tuple[pd.DataFrame, list[int]]:
-    """And each row's line."""
+    """Return the table of tokens, and each row's line in the file."""
     lines = {number: line for number, line in enumerate(read_lines(path), 1) if line.strip()}
     first_line = lines.pop(min(lines)) if lines else ""
     is_quoted = first_line.startswith('"')  # as R writes every text
@@ -84,7 +84,7 @@ def _read_tokens(path: Path) -> tuple[pd.DataFrame, list[int] | None]:
 
 
 def _read_list(path: Path) -> list[str]:
-    """Without the blank lines that editors leave at the end."""
+    """Read one entry a line, without the blank lines that editors leave at the end."""
     lines = [line.strip(" \t") for line in read_lines(path)]
     while lines and not lines[-1]:
         lines.pop()

@@ -65,14 +65,14 @@ def _whole_numbers(span: Any) -> Any:
 
 
 def _parts(parts: Any) -> Any:
-    """With NumPy's numbers as Python's, since they are stored as JSON. `check_arrays` refuses what is no range."""
+    """Convert NumPy's numbers to Python's, for JSON. `check_arrays` refuses what is no range."""
     if not isinstance(parts, Mapping):
         return parts or {}
     return {str(name): _whole_numbers(span) for name, span in parts.items()}
 
 
 def _trees(trees: Any, bundle: Bundle) -> list[str | None]:
-    """From a list, or from a dict by sentence number. None and NaN mark a sentence without a tree."""
+    """Accept a list of trees, or a dict by sentence number. None and NaN mark a sentence without a tree."""
     if isinstance(trees, Mapping):
         if not all(isinstance(number, numbers.Integral) for number in trees):
             raise InputError("the keys of `trees` must be the numbers in the column `sentence`")

@@ -14,7 +14,7 @@ _MOST_LEFT_OUT_AT_THE_END = 0.1
 
 
 def digest_of(sentences: Sentences) -> str:
-    """For a bundle's meta.json, from the whole text, including what the model leaves out."""
+    """Return the digest for a bundle's meta.json. It covers the whole text, even what a model leaves out."""
     return digest.of_value(sorted((number, words) for number, words in sentences.items() if words))
 
 
@@ -39,7 +39,7 @@ def first_difference(one: Sentences, other: Sentences, known_to_differ: bool = F
 
 
 def refuse(texts: dict[str, Sentences], number: int, cure: str = "") -> NoReturn:
-    """`texts` are by what the message calls them, and differ in the sentence `number`."""
+    """Raise an error that shows how the texts, keyed by their names, differ in the sentence `number`."""
     versions = [
         f"{name} has '{' '.join(text[number])}'" if number in text else f"{name} lacks it"
         for name, text in texts.items()

@@ -6,7 +6,7 @@ SAFE = 1e-120, 1e120
 
 
 def at_a_safe_scale(vectors: np.ndarray) -> np.ndarray:
-    """Times a power of two, which changes no cosine. The first row stands for all; validation sees the others."""
+    """Scale the states by a power of two, which changes no cosine. The first row decides the factor."""
     if vectors.dtype.kind != "f" or vectors.dtype.itemsize <= 4 or vectors.ndim != 2 or not vectors.size:
         return vectors
     _, exponent = np.frexp(np.abs(vectors[0]).max())

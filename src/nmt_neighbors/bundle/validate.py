@@ -167,7 +167,7 @@ def _check_embeddings(embeddings: np.ndarray, vocab: list[str], tokens: pd.Serie
 
 
 def check_arrays(bundle: Bundle, origins: dict[str, str]) -> None:
-    """Against the tables. `origins` has a name for each of states, tokens, embeddings, vocab and meta."""
+    """Check the arrays against the tables. `origins` names the states, tokens, embeddings, vocab and meta."""
     check_vectors(bundle.states, origins["states"])
     states, tokens = len(bundle.states), len(bundle.tokens)
     if states != tokens:

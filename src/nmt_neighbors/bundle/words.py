@@ -33,7 +33,6 @@ def _pooled(vectors: np.ndarray, starts: np.ndarray, ends: np.ndarray, pool: str
 
 
 def pooled_word(vectors: np.ndarray, pool: str) -> np.ndarray:
-    """From the vectors of one word's pieces."""
     return _pooled(vectors, np.array([0]), np.array([len(vectors)]), pool)[0]
 
 
@@ -81,13 +80,13 @@ class Words:
         return (vocab, np.array(vectors, np.promote_types(embeddings.dtype, np.float32))) if vocab else (None, None)
 
     def pool_into(self, target: np.ndarray, states: np.ndarray) -> None:
-        """`target` is [words, dimensions], and may be a mapped file."""
+        """Write the words' states into `target`, [words, dimensions], which may be a mapped file."""
         for block in pieces(len(target)):
             target[block] = _pooled(states, self._starts[block], self._ends[block], self._pool)
 
 
 def in_words(bundle: Bundle, language: str, pool: str) -> Bundle:
-    """In memory."""
+    """Return the bundle with a state for each word, held in memory."""
     words = Words(bundle, language, pool)
     states = np.empty((len(words.bundle.tokens), bundle.states.shape[1]), bundle.states.dtype)
     words.pool_into(states, bundle.states)

@@ -16,7 +16,7 @@ def _write_lines(path: Path, lines: list[str]) -> None:
 
 
 def write_without_states(text: Bundle, metas: dict[Path, dict[str, Any]]) -> None:
-    """`metas` is by each layer's folder. What the layers share is on the disk once."""
+    """Write the files that the layers share, once, and the meta.json of each folder in `metas`."""
     first, *others = metas
     first.mkdir(parents=True)
     text.tokens.to_parquet(first / "tokens.parquet")

@@ -143,7 +143,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _take_word(arguments: argparse.Namespace, rest: list[str]) -> list[str]:
-    """argparse gives up on an optional positional argument as soon as an option comes before it."""
+    """Recover the word of `show`, which argparse misses if an option comes before it."""
     words = rest[1:] if rest[:1] == ["--"] else rest
     if len(words) != 1 or (words is rest and words[0].startswith("-")):
         return rest

@@ -38,18 +38,16 @@ def neighbors(arguments: Namespace) -> None:
         bundle = read_bundle(arguments.bundle)
         out_folder.require_free_lists(out, bundle.parts)
         with _device(arguments) as device:
-            frames = lists.find(bundle, settings, device=device)
+            found = lists.find(bundle, settings, device=device)
         out_folder.remove_lone_lists(out)
-        lists.write(frames, settings, out)
-    if note := lists.tie_note(frames.values(), settings.k):
+        lists.write(found, settings, out)
+    if note := lists.tie_note(found.lists.values(), settings.k):
         print(f"Note: {note}", file=sys.stderr)
-    for (part, view), frame in frames.items():
-        if "recall" in frame.attrs:
-            print(f"Measured recall, part {part}, view {view}: {frame.attrs['recall']:.4f}")
+    for (part, view), recall in found.recall.items():
+        print(f"Measured recall, part {part}, view {view}: {recall:.4f}")
 
 
 def _name(bundles: list[Path], out: Path) -> str:
-    """For the pages' titles."""
     return (bundles[0] if len(bundles) == 1 else out).resolve().name
 
 

@@ -38,11 +38,8 @@ class _Job(NamedTuple):
             least = "at least " * now.may_go_on
             left = f"{least or 'about '}{_duration(now.seconds_left)} left"
             return f"{name}: update {now.update:,} of {least}{now.end:,}, {left}"
-        last_lines = (
-            self.log.read_text(errors="replace").splitlines()[-1:]
-            if self.rule == "download" and self.log.exists()
-            else []
-        )
+        has_a_bar = self.rule == "download" and self.log.exists()
+        last_lines = self.log.read_text(errors="replace").splitlines()[-1:] if has_a_bar else []
         return " ".join([f"{name} ({_since(self.started)})", *last_lines])
 
 

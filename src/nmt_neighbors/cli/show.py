@@ -83,21 +83,21 @@ def _of_a_word(runs: list[StoredRun], arguments: Namespace, views: list[str]) ->
 def _of_a_sentence(
     analysis: Analysis, runs: list[StoredRun], arguments: Namespace, views: list[str]
 ) -> Iterator[Listing]:
-    from nmt_neighbors.cli.typed import Typist  # it loads the tokeniser
+    from nmt_neighbors.cli.typed import SentenceEncoder  # it loads the tokeniser
 
-    typist = Typist(analysis)
+    encoder = SentenceEncoder(analysis)
     if not arguments.system:  # those that can take the sentence; if none can, the first will say why
-        able = [stored for stored in runs if typist.has_model(stored.run)]
+        able = [stored for stored in runs if encoder.has_model(stored.run)]
         runs = [stored for stored in able if stored.run.is_decoder == bool(arguments.source)] or able or runs
     for stored in _of_one_text(runs, runs[0], arguments.system):
-        layers, typed = _layers(stored, arguments.layer), typist.encode(stored, arguments.text, arguments.source)
+        layers, typed = _layers(stored, arguments.layer), encoder.encode(stored, arguments.text, arguments.source)
         lookup = Lookup(stored)
         for layer in layers:
             yield from sorted(lookup.of_typed(typed, layer, views), key=lambda listing: listing.view)
 
 
 def _print(shown: Iterator[Listing | str], form: str) -> None:
-    """Beside a table, remarks go to the standard error."""
+    """Print the listings. With a table or JSON, the remarks go to the standard error."""
     listings = []
     for item in shown:
         if isinstance(item, str):

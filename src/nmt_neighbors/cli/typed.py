@@ -15,8 +15,9 @@ from nmt_neighbors.identity import Run, source_of
 from nmt_neighbors.languages import lower
 from nmt_neighbors.models import guard, offsets
 from nmt_neighbors.models.abilities import Encoder
+from nmt_neighbors.models.opening import open_analysed
 from nmt_neighbors.models.reading import Sentence
-from nmt_neighbors.models.sources import FairseqFiles, HuggingFaceFolder, Model, TrainedFolder, open_analysed
+from nmt_neighbors.models.sources import FairseqFiles, HuggingFaceFolder, Model, TrainedFolder
 
 _MARKS = (re.compile(r"\[\[([^][]+)\]\]"), re.compile(r"\[([^][]+)\]"))  # the first lets a sentence hold brackets
 _KINDS = {"fairseq": FairseqFiles, "huggingface": HuggingFaceFolder}
@@ -35,9 +36,7 @@ def _around_the_mark(text: str) -> tuple[str, str, str]:
     return before, word, after
 
 
-class Typist:
-    """It opens each model once."""
-
+class SentenceEncoder:
     def __init__(self, analysis: Analysis) -> None:
         self._folder, self._index = analysis.folder, analysis.index
         self._models: dict[Run, Encoder] = {}
@@ -70,12 +69,12 @@ class Typist:
         return self._models[stored.run]
 
     def _sentence(self, parts: tuple[str, ...], language: str) -> Sentence:
-        """As the analysed text was split into words."""
+        """Split a typed sentence into words, as the analysed text was split."""
         plain = " ".join("".join(parts).split())
         return Sentence(" ".join(parts).split() if self._index.tokenized else moses.tokenize(plain, language), plain)
 
     def encode(self, stored: StoredRun, text: str, source_text: str | None = None) -> Typed:
-        """`text` has one word in brackets. A decoder needs `source_text`, of which `text` is a translation."""
+        """Encode `text`, which has one word in brackets. A decoder needs `source_text`, which `text` translates."""
         run, (before, marked, after) = stored.run, _around_the_mark(text)
         model, sentence = self._model(stored), self._sentence((before, marked, after), run.language)
         _, word_index = offsets.owners([before, marked + after], sentence.words)

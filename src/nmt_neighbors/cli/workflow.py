@@ -78,14 +78,10 @@ def run(arguments: Namespace) -> None:
         for file in files:
             expand(file)  # so that a faulty file gets the message that `check` gives
         options += ["--configfile", *map(str, files)]
-    if overrides := _overrides(arguments.config):  # quoted, so that Snakemake does not read the name 007 as 7
-        options += [
-            "--config",
-            *(
-                f"{key}={json.dumps('null' if value is None else value, ensure_ascii=False)}"
-                for key, value in overrides.items()
-            ),
-        ]
+    if overrides := _overrides(arguments.config):
+        options.append("--config")
+        for key, value in overrides.items():  # without the spaces Snakemake strips the quotes, and reads "007" as 7
+            options.append(f"{key}= {json.dumps('null' if value is None else value, ensure_ascii=False)} ")
     if profile := arguments.profile:
         packaged = WORKFLOW / "profiles" / profile.removeprefix("profiles/")
         options += ["--profile", str(packaged) if packaged.is_dir() and not Path(profile).exists() else profile]

@@ -41,12 +41,12 @@ class System:
         return self._of_every_seed(rows if value is None else rows[rows["value"] == value])
 
     def content(self, metric: str) -> Estimate | None:
-        """Over content words, less their own chance level."""
+        """Return the metric over content words, less its chance level."""
         rows = self._rows(metric, "content_word").query("value == 1")
         return self._of_every_seed(rows.assign(mean=rows["mean"] - rows["chance"]))
 
     def fall(self, metric: str) -> Estimate | None:
-        """Over ten positions: the least-squares line through the plain means, each weighted by its queries."""
+        """Return the fall over ten positions, by a least-squares line through the means, weighted by their queries."""
         rows = self._rows(metric, "position")
         points = [
             (position, some["n"].mean(), estimate)
@@ -62,7 +62,7 @@ class System:
         return Estimate(values, np.tensordot(factors, [estimate.deviations for estimate in estimates], 1))
 
 
-class Cast(NamedTuple):
+class Systems(NamedTuple):
     """The systems of one direction and view, by their part in the claims."""
 
     view: str
@@ -97,16 +97,16 @@ def _of_two(first: System, second: System, measure: Callable[[System], Estimate 
     return {first.name: measure(first), second.name: measure(second)}
 
 
-def _embedding(recurrent: System, cast: Cast) -> Iterator[Test]:
+def _embedding(recurrent: System, systems: Systems) -> Iterator[Test]:
     capped = "the same-token share caps it in `all`, so a more lexical model can score lower"
-    void = capped if cast.view == "all" else ""
-    for transformer in cast.transformers:
+    void = capped if systems.view == "all" else ""
+    for transformer in systems.transformers:
         sides = _of_two(transformer, recurrent, lambda system: system.mean("embedding"))
         yield Test([recurrent, transformer], "embedding coverage", _between(*sides.values()), {}, sides, void=void)
 
 
-def _wordnet(recurrent: System, cast: Cast) -> Iterator[Test]:
-    for transformer in cast.transformers:
+def _wordnet(recurrent: System, systems: Systems) -> Iterator[Test]:
+    for transformer in systems.transformers:
         sides = _of_two(transformer, recurrent, lambda system: system.content("wordnet"))
         checks = {
             "other lemmas alone": _between(transformer.content("wordnet_related"), recurrent.content("wordnet_related"))
@@ -115,47 +115,47 @@ def _wordnet(recurrent: System, cast: Cast) -> Iterator[Test]:
         yield Test([recurrent, transformer], measure, _between(*sides.values()), checks, sides)
 
 
-def _syntax(recurrent: System, cast: Cast) -> Iterator[Test]:
+def _syntax(recurrent: System, systems: Systems) -> Iterator[Test]:
     confounds = {
         "subtrees of equal length": "equal_length_precision",
         "neighbours in other sentences": "other_sentence_precision",
     }
-    for transformer in cast.transformers:
+    for transformer in systems.transformers:
         sides = _of_two(recurrent, transformer, lambda system: system.mean("parseval_precision"))
         checks = {name: _between(recurrent.mean(of), transformer.mean(of)) for name, of in confounds.items()}
         yield Test([recurrent, transformer], "PARSEVAL precision", _between(*sides.values()), checks, sides)
 
 
 def _second_sign(view: str) -> tuple[str, str]:
-    """Of being lexical. Embedding coverage is capped in `all`, and the same-token share is 0 in `other`."""
+    """Name the other sign of a lexical state: embedding coverage in `other`, the same-token share in `all`."""
     return ("same_token", "the same-token share") if view == "all" else ("embedding", "embedding coverage")
 
 
-def _halves(recurrent: System, cast: Cast) -> Iterator[Test]:
+def _halves(recurrent: System, systems: Systems) -> Iterator[Test]:
     backward, forward = replace(recurrent, part="backward"), replace(recurrent, part="forward")
-    metric, name = _second_sign(cast.view)
+    metric, name = _second_sign(systems.view)
     sides = {f"{half.name}, {half.part}": half.content("wordnet") for half in (backward, forward)}
     checks = {name: _within(backward.mean(metric), forward.mean(metric))}
     yield Test([recurrent], "WordNet coverage of content words", _within(*sides.values()), checks, sides)
 
 
-def _falls(recurrent: System, cast: Cast) -> Iterator[Test]:
-    """Later positions hold other kinds of words, so coverage can fall in any model. It must fall faster than that."""
-    metric, name = _second_sign(cast.view)
+def _falls(recurrent: System, systems: Systems) -> Iterator[Test]:
+    """Test the fall by position. It must exceed other models', since later positions hold other kinds of words."""
+    metric, name = _second_sign(systems.view)
     fall = recurrent.fall("wordnet")
     checks = {name: _alone(recurrent.fall(metric))}
-    for kind, controls in {"a Transformer": cast.transformers, "an untrained control": cast.untrained}.items():
+    for kind, controls in {"a Transformer": systems.transformers, "an untrained control": systems.untrained}.items():
         if not controls:
             checks[f"the fall beyond that of {kind}, which is missing"] = None
         for control in controls:
             checks[f"the fall beyond that of {control.name}"] = _between(fall, control.fall("wordnet"))
     measure = f"fall of WordNet coverage in ten positions, from position {_FALLS_FROM}"
     yield Test(
-        [recurrent], measure, _alone(fall), checks, {recurrent.name: fall}, (*cast.transformers, *cast.untrained)
+        [recurrent], measure, _alone(fall), checks, {recurrent.name: fall}, (*systems.transformers, *systems.untrained)
     )
 
 
-def _borders(recurrent: System, cast: Cast) -> Iterator[Test]:
+def _borders(recurrent: System, systems: Systems) -> Iterator[Test]:
     inside, start, end = (recurrent.mean("concentration", "border", value) for value in (INTERIOR, START, END))
     both = Estimate((start.values + end.values) / 2, (start.deviations + end.deviations) / 2) if start and end else None
     checks = {"the start alone": _within(inside, start), "the end alone": _within(inside, end)}
@@ -166,7 +166,7 @@ def _borders(recurrent: System, cast: Cast) -> Iterator[Test]:
 
 class Claim(NamedTuple):
     text: str
-    tests: Callable[[System, Cast], Iterator[Test]]  # of one recurrent system
+    tests: Callable[[System, Systems], Iterator[Test]]  # of one recurrent system
     needs: str
 
 

@@ -21,7 +21,7 @@ class Estimate:
 
     @classmethod
     def of(cls, means: Collection[float], deviations: Collection[np.ndarray | None]) -> "Estimate | None":
-        """From one cell's rows, one for each seed; None if any has too few sentences for an interval."""
+        """Read one cell's rows, one for each seed. Return None if any has too few sentences for an interval."""
         if not len(means) or not all(isinstance(row, np.ndarray) for row in deviations):
             return None
         return cls(np.array(means), np.array(list(deviations)))
@@ -39,7 +39,7 @@ class Estimate:
         return Estimate(self.values.mean(keepdims=True), self.deviations.mean(0, keepdims=True))
 
     def __sub__(self, other: "Estimate") -> "Estimate":
-        """Seed by seed, so both must come from the same models."""
+        """Subtract seed by seed, so both must come from the same models."""
         return Estimate(self.values - other.values, self.deviations - other.deviations)
 
     def __neg__(self) -> "Estimate":
@@ -58,12 +58,12 @@ class Interval(NamedTuple):
 
     @property
     def sign(self) -> int:
-        """0 if the interval holds 0, rounding errors aside."""
+        """The sign of the whole interval: 0 if it holds 0, rounding errors aside."""
         return int(self.low > _ROUNDING) - int(self.high < -_ROUNDING)
 
 
 def interval(*terms: Estimate) -> Interval:
-    """For the sum of the terms' means over their seeds. Different terms were trained independently."""
+    """Return the interval for the sum of the means over seeds of terms that were trained independently."""
     value = float(sum(term.values.mean() for term in terms))
     deviations = np.sum([term.deviations.mean(0, dtype=np.float64) for term in terms], axis=0)
     seeded = [term for term in terms if term.seeds > 1]
@@ -77,12 +77,12 @@ def interval(*terms: Estimate) -> Interval:
     if error < _ROUNDING:
         return Interval(value, value, value, p=float(abs(value) <= _ROUNDING))
     freedom = error**4 / sum(variance**2 / degrees for variance, degrees in sources)  # Satterthwaite (1946)
-    reach = float(stdtrit(freedom, 0.975)) * error
-    return Interval(value, value - reach, value + reach, p=float(2 * stdtr(freedom, -abs(value) / error)))
+    radius = float(stdtrit(freedom, 0.975)) * error
+    return Interval(value, value - radius, value + radius, p=float(2 * stdtr(freedom, -abs(value) / error)))
 
 
 def holm(p_values: list[float]) -> list[float]:
-    """Adjusted so that the chance of any false finding among them stays below the level (Holm, 1979)."""
+    """Return p-values adjusted by the method of Holm (1979)."""
     order = np.argsort(p_values, kind="stable")
     remaining_tests = np.arange(len(order), 0, -1)
     adjusted = np.empty(len(order))

@@ -31,7 +31,7 @@ def _by_layer(metrics: pd.DataFrame) -> Iterator[tuple[dict[str, Any], dict[int,
 
 
 def differences(metrics: pd.DataFrame) -> pd.DataFrame:
-    """`layer` less the lower `other_layer`, seed by seed."""
+    """Return each `layer` less each lower `other_layer`, paired by seed."""
     rows = []
     for cell, estimates in _by_layer(metrics):
         for lower, upper in itertools.combinations(estimates, 2):

@@ -52,7 +52,7 @@ def summary(metrics: pd.DataFrame) -> pd.DataFrame:
 
 
 def differences(metrics: pd.DataFrame) -> pd.DataFrame:
-    """`system` less `other_system`, in their highest layers' full states."""
+    """Return each `system` less each `other_system`, in their highest layers' full states."""
     top = highest(with_content_words(metrics))
     top = top[(top["part"] == "full") & top["group"].isin(["all", "by_type"])].reset_index(drop=True)
     means, deviations, tokenization = (top[name].to_numpy() for name in ("mean", "deviations", "tokenization"))

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from nmt_neighbors.compare.claims import CLAIMS, Cast, Claim, System, Terms, Test
+from nmt_neighbors.compare.claims import CLAIMS, Claim, System, Systems, Terms, Test
 from nmt_neighbors.compare.estimate import SEEDS_FOR_A_VERDICT, Interval, holm, interval
 from nmt_neighbors.compare.tables import highest
 from nmt_neighbors.search.settings import VIEWS
@@ -20,7 +20,7 @@ UNTRAINED = ["untrained", "untrained low", "untrained high"]
 
 
 class Names(NamedTuple):
-    """Of the systems that have a part in the claims."""
+    """The names of the systems that the claims are about."""
 
     recurrent: list[str]
     transformers: list[str]
@@ -29,7 +29,7 @@ class Names(NamedTuple):
 
 
 class Verdicts(NamedTuple):
-    """Differences are times 100."""
+    """The tables of the claims. Differences are times 100."""
 
     claims: pd.DataFrame
     checks: pd.DataFrame  # a row for each check of each row of `claims`
@@ -87,7 +87,7 @@ class _Reading(NamedTuple):
 
 
 def _corrected(cases: list[_Case], readings: list[_Reading]) -> list[_Reading]:
-    """By Holm's method, over the measured rows of each direction. Checks can only veto, so they are not counted."""
+    """Apply Holm's correction within each direction. Checks can only veto, so they are not counted."""
     p_values: dict[str, dict[int, float]] = {}
     for row, (case, reading) in enumerate(zip(cases, readings, strict=True)):
         if reading.difference:
@@ -106,17 +106,19 @@ def _cases(metrics: pd.DataFrame, names: Names) -> Iterator[_Case]:
 
     no_rows, control_of = top.iloc[:0], names.control_of or {}
 
-    def cast(direction: str, view: str) -> Cast:
+    def systems_of(direction: str, view: str) -> Systems:
         def present(part: list[str]) -> list[System]:
             return [System(name, rows_of[direction, view, name]) for name in part if (direction, view, name) in rows_of]
 
-        return Cast(view, present(names.recurrent), present(names.transformers), present(names.untrained))
+        return Systems(view, present(names.recurrent), present(names.transformers), present(names.untrained))
 
     def untrained(system: System, direction: str, view: str) -> System:
         return System(system.name, rows_of.get((direction, view, control_of.get(system.name)), no_rows))
 
-    casts = [(direction, cast(direction, view)) for direction in metrics["direction"].unique() for view in VIEWS]
-    for claim, (direction, systems) in itertools.product(CLAIMS, casts):
+    by_view = [
+        (direction, systems_of(direction, view)) for direction in metrics["direction"].unique() for view in VIEWS
+    ]
+    for claim, (direction, systems) in itertools.product(CLAIMS, by_view):
         view = systems.view
         controls = systems._replace(transformers=[untrained(each, direction, view) for each in systems.transformers])
         for recurrent in systems.recurrent:

@@ -78,7 +78,7 @@ class Fairseq(Section):
 
 
 class System(Section):
-    """It has exactly one of `KINDS`."""
+    """One entry of `systems`, with exactly one of the keys in `KINDS`."""
 
     arch: Annotated[str, one_of(*MODEL_DEFAULTS)] | None = None
     huggingface: (

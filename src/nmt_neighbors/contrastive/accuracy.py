@@ -78,7 +78,7 @@ def _of_sense(entry: Entry) -> Iterator[tuple[str, str]]:
 
 
 def _decisions(entries: list[Entry], scores: list[float], seen: list[bool] | None) -> Iterator[tuple[Any, ...]]:
-    """Group, value, source and whether it is right. Lower scores are better, and a tie is wrong."""
+    """Yield each decision's group, value and source, and whether the reference has the strictly lowest score."""
     senses, remaining = suite.is_about_senses(entries), iter(scores)
     for number, entry in enumerate(entries):
         reference = next(remaining)
@@ -98,13 +98,13 @@ def interval(correct: np.ndarray, total: np.ndarray) -> tuple[float, float]:
     share, sources = correct.sum() / total.sum(), len(total)
     variance = ((correct - share * total) ** 2).sum() / total.sum() ** 2
     size = min(total.sum(), share * (1 - share) / variance) if variance > 1e-15 else sources
-    centre, reach = share + _Z**2 / (2 * size), _Z * math.sqrt(share * (1 - share) / size + _Z**2 / (4 * size**2))
-    low, high = ((centre + sign * reach) / (1 + _Z**2 / size) for sign in (-1, 1))
+    centre, half_width = share + _Z**2 / (2 * size), _Z * math.sqrt(share * (1 - share) / size + _Z**2 / (4 * size**2))
+    low, high = ((centre + sign * half_width) / (1 + _Z**2 / size) for sign in (-1, 1))
     return float(np.clip(low, 0, share)), float(np.clip(high, share, 1))
 
 
 def table(entries: list[Entry], scores: list[float], seen: list[bool] | None = None) -> pd.DataFrame:
-    """`seen` marks the entries that occur in the training data."""
+    """Return the accuracy of each group. `seen` marks the entries that occur in the training data."""
     decisions = pd.DataFrame(_decisions(entries, scores, seen), columns=["group", "value", "source", "right"])
     by_source = decisions.groupby(["group", "value", "source"])["right"].agg(["sum", "size"])
     rows = []

@@ -92,7 +92,7 @@ def _errors(doc: Any, forms: dict[Slot, Counter[str]]) -> Iterator[dict[str, Any
 def generate(
     sources: list[list[str]], references: list[list[str]], more: list[list[str]], language: str, model: Path
 ) -> list[Entry]:
-    """`more` is further German text, which only attests forms. `language` is that of the sources."""
+    """Generate the suite. `more` is further German text that attests forms, and `language` is the sources'."""
     pipeline = spacy.load(model, exclude=["ner", "senter"])
 
     def parse(sentences: Iterable[list[str]], **options: Any) -> Iterator[Any]:

@@ -46,7 +46,7 @@ def in_folder(folder: Path) -> list[Path]:
 
 
 def _find(words: list[str], text: str) -> list[re.Match[str]]:
-    """Whole words in any case, but not parts of hyphenated ones."""
+    """Find whole words in any case, but not parts of hyphenated ones."""
     choices = "|".join(map(re.escape, sorted(words, key=len, reverse=True)))
     return list(re.finditer(rf"(?<![\w-])(?:{choices})(?![\w-])", text, re.IGNORECASE))
 
@@ -64,7 +64,7 @@ def _swap(text: str, places: list[re.Match[str]], word: str, language: str) -> s
 
 
 def senses(source: Path, reference: Path, key: Path, language: str) -> tuple[list[Entry], list[str]]:
-    """MuCoW's translation suite as a scoring suite, with notes on the lines that give no entry."""
+    """Convert MuCoW's translation suite to a scoring suite, with notes on the lines that give no entry."""
     entries, left_out = [], Counter[str]()
     for number, (text, right, labels) in enumerate(rows([source, reference, key]), 1):
         right, fields = clean(right), [clean(field).strip('"') for field in labels.split("\t")]

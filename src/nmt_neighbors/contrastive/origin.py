@@ -6,7 +6,7 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class Origin:
-    """It has `model`, or `file`, or `source` and `reference` with either `contrastive` or `key`."""
+    """Where a suite comes from: `model`, `file`, or `source` and `reference` with `contrastive` or `key`."""
 
     direction: str
     model: Path | None = None  # spaCy's, with which the agreement suite is generated

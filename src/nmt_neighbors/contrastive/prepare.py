@@ -45,7 +45,7 @@ def _entries(origin: Origin, heldout: list[Path], train: list[Path]) -> _WithNot
 
 
 def prepare(origin: Origin, heldout: list[Path], train: list[Path], target: Path) -> None:
-    """Only the agreement suite reads `heldout`, which has both sides, and `train`, which has the German one."""
+    """Write the suite. Only that of agreement reads `heldout` (both sides) and `train` (the German side)."""
     entries, notes = _entries(origin, heldout, train)
     with atomic.replacing(target, folder=True) as folder:
         if entries:

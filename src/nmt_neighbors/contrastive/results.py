@@ -54,7 +54,7 @@ def write(
     readable: Path,
     stored: Path,
 ) -> None:
-    """`scores` are by run and suite, and the training text is by language."""
+    """Write the accuracies. `scores` are by run and suite, and the training text is by language."""
     tables, abouts = [], {}
     for folder in suites:
         own = {run: path for (run, name), path in scores.items() if name == folder.name}

@@ -17,7 +17,7 @@ _LOG = logging.getLogger(__name__)
 
 
 def score(model: Scorer, entries: list[Entry], normalize: bool, batch_pieces: int = 1500) -> list[float]:
-    """Negative log probabilities in nats, in the order of a score file; with `normalize`, for each target piece.
+    """Return negative log probabilities in nats, in score-file order. `normalize` divides by the target length.
 
     Lines that the model cannot tell apart are scored once, so they tie exactly. An entry with any line that is too
     long for the model gets infinity throughout, which counts as wrong.
@@ -47,7 +47,7 @@ def score(model: Scorer, entries: list[Entry], normalize: bool, batch_pieces: in
 
 
 def write_scores(model: Encoder, suite: Path, normalize: bool, target: Path, allow_bad_input: bool = False) -> None:
-    """`suite` is its folder. The file is empty if the suite is, or if the model has no decoder."""
+    """Score the suite in the folder `suite`. The file is empty if the model has no decoder."""
     scores = []
     if isinstance(model, Scorer) and (suite / "suite.json").exists():
         entries = read(suite / "suite.json")

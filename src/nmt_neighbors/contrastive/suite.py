@@ -19,7 +19,7 @@ def is_about_senses(entries: list[Entry]) -> bool:
 
 
 def targets(entry: Entry) -> list[str]:
-    """In the order of a score file."""
+    """Return the reference and its variants, in the order of a score file."""
     return [entry["reference"], *(error["contrastive"] for error in entry["errors"])]
 
 
@@ -28,7 +28,7 @@ def line_count(entries: list[Entry]) -> int:
 
 
 def sense_frequency(entry: Entry) -> str | None:
-    """ContraWSD's "a/b", under a key that names the corpus."""
+    """Return ContraWSD's "a/b", which stands under a key that names the corpus."""
     return next((value for key, value in entry.items() if key.startswith("frequency of sense/ambig word")), None)
 
 
@@ -54,7 +54,7 @@ def _faults(entry: Any, senses: bool) -> Iterator[str]:
 
 
 def read(path: Path) -> list[Entry]:
-    """Plain or compressed. Not read by lines, since a whole suite is often on one."""
+    """Read a plain or compressed suite, as a whole, since it is often on one line."""
     with open_bytes(path) as stream:
         content = stream.read()
     try:
@@ -76,7 +76,7 @@ def read(path: Path) -> list[Entry]:
 
 
 def write(entries: list[Entry], folder: Path) -> None:
-    """suite.json, and its lines as any toolkit's scorer takes them."""
+    """Write suite.json, and its lines as any toolkit's scorer takes them."""
     atomic.write_json(folder / "suite.json", entries)
     lines = [(entry["source"], target) for entry in entries for target in targets(entry)]
     for name, side in zip(("source.txt", "target.txt"), zip(*lines, strict=True), strict=True):

@@ -19,7 +19,7 @@ _FIRST_WORD = re.compile(r"1(-\d+)?(\t[^\t]*){7}")
 
 
 def is_conllu(path: Path, encoding: str = "utf-8") -> bool:
-    """By its name, or by its first line that is no comment."""
+    """Tell CoNLL-U by the file's name, or by its first line that is no comment."""
     if ".conllu" in path.name.lower():
         return True
     lines = (line for line in itertools.islice(read_lines(path, encoding), 200) if line.strip() and line[0] != "#")
@@ -43,7 +43,7 @@ def _given(value: Any) -> str | None:
 
 
 def _words(form: str, token: Any) -> list[GoldWord]:
-    """Several if the form has a space, as `10 000` may, since our words have none."""
+    """Return a form's words: several if it has a space, as `10 000` may."""
     columns = {name: token[name] for name in ("deprel", "upos", "xpos")}
     labels = {name: _given(value) for name, value in ((token["misc"] or {}) | (token["feats"] or {}) | columns).items()}
     known = {name: value for name, value in labels.items() if value}
@@ -51,7 +51,7 @@ def _words(form: str, token: Any) -> list[GoldWord]:
 
 
 def _of_multiword_token(form: str, parts: list[Any]) -> list[GoldWord]:
-    """`don't` is its words `do` and `n't`. `im`, which `in dem` does not spell, stays one word."""
+    """Split `don't` into `do` and `n't`. `im`, which `in dem` does not spell, stays one word."""
     if "".join(part["form"] for part in parts) == form:
         return [word for part in parts for word in _words(part["form"], part)]
     heads = [part["head"] for part in parts]

@@ -24,5 +24,5 @@ class Rules:
 
 
 def has_plain_text(name: str) -> bool:
-    """Translators and BLEU need a test set's, and pretrained models that of the held-out text."""
+    """Return whether a set is also kept untokenised, for BLEU and for pretrained models."""
     return name == "heldout" or name.startswith("test.")

@@ -12,7 +12,7 @@ from nmt_neighbors.errors import InputError, suggestion
 
 
 def _lines(sources: list[Source], languages: list[str], language: str) -> Iterator[GoldSentence | None]:
-    """None for each line of a source that brings no annotations."""
+    """Yield each line's annotations, or None where its source has none."""
     for source in sources:
         unannotated: Iterator[GoldSentence | None] = (None for _ in read_rows(source, languages))
         yield from gold_sentences(source, language) or unannotated
@@ -21,7 +21,7 @@ def _lines(sources: list[Source], languages: list[str], language: str) -> Iterat
 def table(
     sources: list[Source], languages: list[str], language: str, asked: list[str] | None, limit: int | None
 ) -> pd.DataFrame:
-    """Columns: sentence, and lists for lemma, upos and each `label_<name>`. The first `limit` lines are read."""
+    """Return the first `limit` lines as a table of sentence, and lists of lemma, upos and each `label_<name>`."""
     lines = enumerate(itertools.islice(_lines(sources, languages, language), limit))
     sentences = {number: sentence.words for number, sentence in lines if sentence}
     present = sorted({name for words in sentences.values() for word in words for name in word.labels})

@@ -69,7 +69,7 @@ def tokenize(line: str, language: str) -> list[str]:
 
 
 def split_hyphens(word: str, language: str) -> list[str]:
-    """As the tokeniser's option -a does: `well @-@ known`."""
+    """Split at hyphens as the Moses option -a does: `well @-@ known`."""
     pattern, replacement = _tokenizer(language).AGGRESSIVE_HYPHEN_SPLIT
     return pattern.sub(replacement, word).split()
 

@@ -23,12 +23,12 @@ _FILTERS = ("empty", "too_long", "length_ratio", "duplicate", "in_another_set", 
 
 
 def identity(sentence: str) -> int:
-    """Equal for sentences that differ only in case or tokenisation."""
+    """Return a key that is equal for sentences that differ only in case or tokenisation."""
     return int.from_bytes(hashlib.blake2b(sentence.lower().replace(" ", "").encode(), digest_size=8).digest())
 
 
 def _plain(name: str, source: Source, tokenized: str, language: str) -> str:
-    """Of a line that came tokenised. The user's own held-out text stays as it was given."""
+    """Detokenise a line that came tokenised. The user's own held-out text stays as it was given."""
     if name != "heldout":
         return moses.detokenize(tokenized.split(), language)
     return moses.restore(tokenized.split(), language) if source.comtrans else tokenized

@@ -20,7 +20,7 @@ _SEGMENT = re.compile(r"<seg\b[^>]*?(?:/>|>(.*?)</seg\s*>)", re.I | re.S)
 
 @dataclass(frozen=True)
 class Source:
-    """It has one of `files`, `table`, `comtrans` and `semcor`."""
+    """One source of text, with one of `files`, `table`, `comtrans` and `semcor`."""
 
     files: dict[str, Path] | None = None  # by language
     table: Path | None = None
@@ -34,7 +34,7 @@ class Source:
 
 
 def _segments(path: Path, text: str) -> list[str]:
-    """WMT's SGML is not well-formed XML, so no XML parser can read it."""
+    """Read WMT's SGML by patterns, since it is not well-formed XML."""
     if re.search(r"<(tmx|dataset)\b", text[:1000]):  # it would have been read as XML, if that were possible
         raise InputError(f"{path} is not well-formed XML: nothing may come before its <?xml")
     sets = {kind.lower() for kind in re.findall(r"<(srcset|refset|tstset)\b", text, re.I)}
@@ -62,8 +62,6 @@ def _sentences(path: Path, encoding: str) -> Iterator[str]:
 
 
 def _aligned(paths: dict[str, Path], encoding: str) -> Iterator[Row]:
-    """`paths` are by language."""
-
     def side(language: str) -> Iterator[str]:
         path = paths[language]
         if xml_text.kind_of(path):
@@ -92,7 +90,7 @@ def _comtrans(path: Path, languages: list[str]) -> Iterator[Row]:
 
 
 def gold_sentences(source: Source, language: str) -> Iterator[GoldSentence] | None:
-    """None if the source brings no words and annotations of its own in that language."""
+    """Return the source's own words and annotations in that language, or None if it has none."""
     if source.semcor:
         return semcor.read(source.semcor)
     path = (source.files or {}).get(language)

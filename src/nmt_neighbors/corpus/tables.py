@@ -14,7 +14,7 @@ _QUOTED_FIELD = re.compile(r'"(?:[^"]|"")*"')
 
 
 def _find_header(path: Path, lines: list[str], names: list[str], delimiters: str) -> tuple[int, str, list[str]]:
-    """Spreadsheets put titles, blank rows or `sep=;` above the header, and change the delimiter."""
+    """Find the header and the delimiter. Spreadsheets put titles, blank rows or `sep=;` above it."""
     for number, line in enumerate(lines):
         for delimiter in delimiters:
             header = [

@@ -20,7 +20,7 @@ def _name(element: Element) -> str:
 
 
 def kind_of(path: Path) -> str | None:
-    """`dataset` for WMT's XML, `tmx`, or None for any other file."""
+    """Return `dataset` for WMT's XML, `tmx`, or None for any other file."""
     with open_bytes(path) as stream:
         try:
             # Only the start is parsed, since the parser would read on and on through a file of one endless word.
@@ -31,7 +31,7 @@ def kind_of(path: Path) -> str | None:
 
 
 def _language(element: Element) -> str:
-    """Without its region: `EN-us` is `en`, and so is `eng`."""
+    """Return the code without its region: `EN-us` is `en`, and so is `eng`."""
     return short_code((element.get(_XML_LANG) or element.get("lang", "")).replace("_", "-").split("-")[0].lower())
 
 
@@ -73,7 +73,7 @@ def _units(path: Path) -> Iterator[Unit]:
 
 
 def sentences(path: Path, language: str, together: list[str]) -> Iterator[str]:
-    """Of the documents or units that have all the languages `together`. WMT's test suites have no reference."""
+    """Yield the sentences of the documents or units that have all the languages `together`."""
     seen: set[str] = set()
     is_empty = True
     for unit in _units(path):

@@ -90,7 +90,7 @@ def has_spacy_model(language: str) -> bool:
 
 
 def what_arrived(folder: Path) -> str:
-    """For the provenance of a download whose content no catalog fixes: its commit on the hub, and its checksum."""
+    """Describe a download that no catalog pins, by its commit on the hub and its checksum."""
     if not folder.is_dir():
         return "no longer in the cache"
     notes = sorted(folder.glob(".cache/huggingface/download/*.metadata"))  # each starts with the commit
@@ -99,8 +99,7 @@ def what_arrived(folder: Path) -> str:
 
 
 def _nltk_roots() -> list[Path]:
-    """NLTK's own search path, without the second that importing NLTK takes."""
-    roots = [Path(root).expanduser() for root in os.environ.get("NLTK_DATA", "").split(os.pathsep) if root]
-    parents = [Path.home(), sys.prefix, f"{sys.prefix}/share", f"{sys.prefix}/lib"]
-    parents += ["/usr/share", "/usr/local/share", "/usr/lib", "/usr/local/lib"]
-    return [root.absolute() for root in roots] + [Path(str(parent)) / "nltk_data" for parent in parents]
+    """Return NLTK's search path, without the second that importing NLTK takes."""
+    roots = [Path(root).expanduser().absolute() for root in os.environ.get("NLTK_DATA", "").split(os.pathsep) if root]
+    shared = [Path(prefix, name) for prefix in (sys.prefix, "/usr", "/usr/local") for name in ("share", "lib")]
+    return roots + [parent / "nltk_data" for parent in (Path.home(), Path(sys.prefix), *shared)]

@@ -22,7 +22,7 @@ STANZA_PROCESSORS = "tokenize,pos,lemma,constituency"
 
 
 def _already_downloaded(cache: Cache, name: str, checksum: str) -> Path | None:
-    """Five WMT archives are called test.tgz, and browsers rename them, so the checksum decides."""
+    """Find the file in downloads.folder by its checksum, since five WMT archives are called test.tgz."""
     if "folder" not in cache.settings:
         return None
     candidates = sorted(Path(cache.settings["folder"]).expanduser().rglob(f"*{name.split('.')[0]}*"))

@@ -64,7 +64,7 @@ class Answers:
         return shown.about(self._analysis) | {"texts": texts, "isServed": True}
 
     def occurrences(self, question: Question) -> list[dict[str, Any]]:
-        """Of a word, in the order of the text. Of very many, those around the `place` that is shown."""
+        """Return a word's occurrences in text order. Of very many, only those around `place`."""
         language = choose.one_of("text", question.get("text"), self._places)
         places = self._places[language].get(lower(clean(question.get("word", "")), language), [])
         place = _number(question, "place", -1)
@@ -73,7 +73,7 @@ class Answers:
         return [{"line": line, "index": index, "words": self._sentences[language][line]} for line, index in near]
 
     def listing(self, question: Question) -> dict[str, Any] | None:
-        """Of one piece of a word; None if the system has no state for the word."""
+        """Return the neighbours of one piece of a word, or None if the system has no state for the word."""
         lookup = self._lookup(choose.one_of("system", question.get("system"), self._runs))
         layers = {shown.layer_number(layer): layer for layer in lookup.stored.layers.numbers}
         layer = layers[choose.one_of("layer", question.get("layer"), layers)]

@@ -66,7 +66,7 @@ def _occurrence(bundle: Bundle, row: int) -> Occurrence:
 
 
 def _with_typed_token(bundle: Bundle, token: str, word: str) -> Bundle:
-    """As a last row, in a sentence of its own. No parser runs, so its lemma is the word's usual one in the text."""
+    """Append the token, in a sentence of its own. Its lemma is the word's usual one in the text."""
     line = int(bundle.tokens["sentence"].iloc[-1]) + 1
     row = {"sentence": line, "token": token, "word_index": 0, "word": word}
     if "lemma" in bundle.tokens:
@@ -76,7 +76,7 @@ def _with_typed_token(bundle: Bundle, token: str, word: str) -> Bundle:
 
 
 class Lookup:
-    """In one run. It keeps what it has read, so that the next word comes faster."""
+    """Look-ups in one run. It keeps what it has read, so that the next word comes faster."""
 
     def __init__(self, stored: StoredRun) -> None:
         self.stored, self.bundle = stored, stored.annotated
@@ -85,7 +85,7 @@ class Lookup:
         self.scanner = functools.cache(lambda layer: Scanner(stored.states(layer).states))
 
     def rows_at(self, place: int) -> list[int]:
-        """Of the word at one of `Bundle.places`."""
+        """Return the rows of the word at one of `Bundle.places`."""
         return list(range(*np.searchsorted(self._places, [place, place + 1])))
 
     def _search(
@@ -97,7 +97,7 @@ class Lookup:
         return {view: scanner.best(vector, rough, allowed[view], self.stored.settings.k) for view in views}
 
     def _neighbors(self, bundle: Bundle, query: int, lists: dict[str, pd.DataFrame]) -> dict[str, list[Neighbor]]:
-        """By view. `query` is a row of `bundle`."""
+        """Return the lists by view. `query` is a row of `bundle`."""
         pairs = pd.concat(lists, names=["view"]).assign(query=query).reset_index("view")
         pairs["reasons"] = reasons.explain(bundle, self.stored.relations, self.stored.settings.k, pairs)
         by_view: dict[str, list[Neighbor]] = {view: [] for view in lists}

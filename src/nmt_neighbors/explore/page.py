@@ -26,7 +26,7 @@ def render(name: str, data: dict[str, Any]) -> str:
 
 
 def write(analysis: Analysis, target: Path, max_bytes: int = MAX_BYTES) -> None:
-    """It holds each system's first seed."""
+    """Write explorer.html, with each system's first seed."""
     runs = shown.by_language(first_seeds(analysis.runs))
     texts = {language: Text(own, max_bytes // BYTES_IN_A_PAIR // len(runs)) for language, own in runs.items()}
     share = 1.0

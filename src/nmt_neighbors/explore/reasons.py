@@ -13,7 +13,7 @@ REASONS = ("same word", "same lemma", "same piece", "embedding", *_RELATIONS, "s
 
 
 def _excerpt(bundle: Bundle, rows: np.ndarray) -> tuple[Bundle, np.ndarray]:
-    """Only the sentences that hold `rows`, and the rows that are kept."""
+    """Return the bundle cut down to the sentences that hold `rows`, and the rows that are kept."""
     sentence = bundle.tokens["sentence"].to_numpy()
     wanted = set(sentence[rows].tolist())
     kept = np.flatnonzero(np.isin(sentence, list(wanted)))

@@ -19,14 +19,14 @@ BYTES_IN_A_PAIR = 4  # in the page, roughly
 
 
 def _queries(stored: StoredRun) -> pd.DataFrame:
-    """By place: the first piece of the word that is a query."""
+    """Return, by place, the word's first piece that is a query."""
     rows = stored.queries
     queries = pd.DataFrame({"row": rows, "word": stored.text.tokens["word"].array[rows]}, stored.text.places[rows])
     return queries[~queries.index.duplicated()]
 
 
 def _in_order_of_need(queries: list[pd.DataFrame], language: str) -> pd.DataFrame:
-    """By place, its word. Every word gets one occurrence before any gets two, and the frequent words go first.
+    """Order the places: every word gets one occurrence before any gets two, frequent words first.
 
     Of a word's occurrences, those that most systems searched go first.
     """
@@ -38,7 +38,7 @@ def _in_order_of_need(queries: list[pd.DataFrame], language: str) -> pd.DataFram
 
 
 def _packed(*arrays: np.ndarray) -> str:
-    """Three bytes of each number, a plane at a time, since the high bytes are mostly alike."""
+    """Pack three bytes of each number, a plane at a time, since the high bytes are mostly alike."""
     planes = [(array.ravel() >> shift).astype(np.uint8) for array in arrays for shift in (0, 8, 16)]
     return base64.b64encode(gzip.compress(np.concatenate(planes).tobytes(), 6, mtime=0)).decode()
 
@@ -70,7 +70,7 @@ class _System:
         return np.unique(self._places[self._rows_named(count)] // WORDS_IN_A_LINE)
 
     def data(self, count: int) -> dict[str, Any]:
-        """A list names a token by its place in `tokens`, from 1; 0 is none."""
+        """Return the page's data. A list names a token by its place in `tokens`, from 1; 0 is none."""
         rows = self._rows_named(count)
 
         def numbers(some: np.ndarray) -> np.ndarray:
@@ -91,7 +91,7 @@ class Text:
     """What the page could hold of one analysed text. `data` cuts it to a size."""
 
     def __init__(self, runs: list[StoredRun], most_pairs: int) -> None:
-        queries = [_queries(stored.afresh()) for stored in runs]
+        queries = [_queries(stored.unread()) for stored in runs]
         occurrences = _in_order_of_need(queries, runs[0].run.language)
         pairs_each = sum(len(stored.layers.numbers) for stored in runs) * len(VIEWS) * runs[0].settings.k
         self.places = occurrences.index.to_numpy()[: max(1, most_pairs // pairs_each)]
@@ -99,13 +99,13 @@ class Text:
         self._words: dict[int, list[str]] = {}
         self._trees: dict[int, str | None] = {}
         self._systems = []
-        for stored, own in zip((stored.afresh() for stored in runs), queries, strict=True):
+        for stored, own in zip((stored.unread() for stored in runs), queries, strict=True):
             self._systems.append(_System(stored, own["row"].reindex(self.places, fill_value=-1).to_numpy()))
             self._words |= stored.text.sentences()
             self._trees |= {line: tree for line, tree in enumerate(stored.annotated.trees or []) if tree}
 
     def data(self, share: float) -> dict[str, Any]:
-        """Of that share of the places."""
+        """Return the page's data for that share of the places."""
         count = max(1, int(share * len(self.places)))
         lines = np.unique(np.concatenate([system.lines(count) for system in self._systems])).tolist()
         counts = Counter(word for words in self._words.values() for word in words)

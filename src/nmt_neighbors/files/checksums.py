@@ -32,7 +32,7 @@ def checksum_of(snapshot: Snapshot) -> str:
 
 
 class Checksums:
-    """`memory` is a file that keeps the checksums from one run to the next. Losing it only costs time."""
+    """A cache of checksums. The file `memory` keeps it between runs, and losing that costs only time."""
 
     def __init__(self, memory: Path | None = None) -> None:
         self._memory = memory
@@ -43,7 +43,7 @@ class Checksums:
                 self._remembered = json.loads(memory.read_bytes())
 
     def state(self, file: Path, earlier: FileState | None = None) -> FileState:
-        """If the file's size and time are still those of `earlier`, so is its checksum."""
+        """Return the file's state. With the size and time of `earlier`, the file is not read again."""
         status = file.stat()
         if earlier and (earlier.size, earlier.modified) == (status.st_size, status.st_mtime_ns):
             return earlier

@@ -19,7 +19,7 @@ _NOT_READ_AS_TEXT = re.compile(r'["=@]|[-+](?![\d.]*$)')
 
 
 def write_table(path: Path, frame: pd.DataFrame, **about: Any) -> None:
-    """Parquet, with the format version and `about` in its metadata."""
+    """Write Parquet, with the format version and `about` in its metadata."""
     table = pa.Table.from_pandas(frame, preserve_index=False)
     metadata = {**table.schema.metadata, _KEY: json.dumps({"format_version": TABLE_VERSION, **about})}
     with atomic.replacing(path) as scratch:

@@ -11,9 +11,7 @@ STORE = RESULTS / "_models"  # the checkpoints of all its experiments
 SCRATCH = Path(".snakemake/nmt-neighbors")  # what planning writes; losing it costs only time
 FINDINGS = "tables/findings.txt"  # among the results: the sentences with which the report opens
 COMMAND_VARIABLE = "NMT_NEIGHBORS_COMMAND"  # in the environment of a run's jobs: what the user typed
-PROGRESS_VARIABLE = (
-    "NMT_NEIGHBORS_PROGRESS"  # likewise: set if the terminal shows our progress, and no job may draw there
-)
+PROGRESS_VARIABLE = "NMT_NEIGHBORS_PROGRESS"  # set if the terminal shows our progress, so that no job draws there
 
 
 def cache_folder(configured: str | None = None) -> Path:

@@ -58,7 +58,7 @@ def refuse(in_the_way: Iterable[Path]) -> None:
 
 
 def remove_empty_folders(folder: Path, top: Path) -> None:
-    """From `folder` upwards, sparing `top`."""
+    """Remove `folder` and its parents while they are empty, up to `top`, which stays."""
     with contextlib.suppress(OSError):
         while folder != top:
             folder.rmdir()

@@ -26,14 +26,14 @@ class Record:
 
 
 class Records:
-    """Those of one folder of results. An output is named by its path within that folder."""
+    """The records of one folder of results. An output is named by its path within that folder."""
 
     def __init__(self, folder: Path, checksums: Checksums | None = None) -> None:
         self.folder = folder
         self._checksums = checksums or Checksums()
 
     def names_of(self, paths: list[str]) -> list[str]:
-        """Of those paths that lie among the results, as downloads do not."""
+        """Return the names of the paths that lie among the results, as downloads do not."""
         inside = (path for path in map(Path, paths) if path.is_relative_to(self.folder))
         return [str(path.relative_to(self.folder)) for path in inside]
 
@@ -54,7 +54,7 @@ class Records:
         return Record(**stored, files=files)
 
     def snapshot(self, output: str) -> Snapshot:
-        """Of the output as it is now. One that was deleted to free space still counts as what it was."""
+        """Return the output's present state. One that was deleted to free space counts as what it was."""
         record = self.read(output)
         recorded = record.files if record else {}
         return self._checksums.snapshot(self.folder / output, recorded) if self.exists(output) else recorded

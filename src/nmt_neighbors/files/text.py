@@ -92,7 +92,7 @@ def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
 
 
 def clean(line: str) -> str:
-    """Plain NFC text with single spaces, so that tokeniser, BPE and parser all see the same words."""
+    """Return NFC text with single spaces, so that tokeniser, BPE and parser all see the same words."""
     if "&" in line:
         line = _ESCAPE.sub(lambda match: _UNESCAPED[match[0]], line)
     return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", line)).split())

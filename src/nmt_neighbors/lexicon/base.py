@@ -40,12 +40,11 @@ class Graph:
             self._words[synset].add(key)
 
     def add_hypernym(self, synset: str, hypernym: str) -> None:
-        """Files often record one direction only."""
+        """Add the relation in both directions, since files often record only one."""
         self._links[synset].add(("hypernym", hypernym))
         self._links[hypernym].add(("hyponym", synset))
 
     def add_antonym(self, source: str, target: str) -> None:
-        """Between two senses or two synsets."""
         self._links[source].add(("antonym", target))
 
     def related(self, key: str) -> Iterator[tuple[str, str]]:

@@ -26,7 +26,7 @@ class Wordnet:
 
 
 def choose(setting: str | None, language: str, cache: Cache) -> Wordnet | None:
-    """Without a setting, the language's built-in wordnet, if it has one."""
+    """Return the wordnet that the setting names, or else the language's built-in one, if it has one."""
     language = short_code(language)
     setting = setting or next((name for name, own in _BUILT_IN.items() if own == language), "none")
     if setting == "none":

@@ -18,7 +18,7 @@ from nmt_neighbors.lexicon.base import key_of
 
 class _Reader(WordNetCorpusReader):
     def map_wn(self, version: str = "wordnet") -> None:
-        """NLTK would look for a second WordNet here, to map this one onto."""
+        """Do nothing, where NLTK would look for a second WordNet to map this one onto."""
 
 
 def _open(folder: Path) -> Any:

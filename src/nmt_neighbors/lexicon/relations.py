@@ -26,7 +26,7 @@ def open_lexicon(wordnet: Wordnet, language: str) -> Lexicon:
 
 
 def relations(lexicon: Lexicon, words: Iterable[str], language: str) -> pd.DataFrame:
-    """Columns key, relation and related, for the pairs in which both words occur."""
+    """Return a table of key, relation and related, for the pairs in which both words occur."""
     keys = {key_of(word, language) for word in set(words)}
     rows = {(key, relation, other) for key in keys for relation, other in lexicon.related(key) if other in keys}
     return pd.DataFrame(sorted(rows), columns=["key", "relation", "related"], dtype="str")

@@ -14,7 +14,7 @@ from nmt_neighbors.metrics.gather import gather
 from nmt_neighbors.metrics.groups import Grouping, groupings
 from nmt_neighbors.metrics.halves import Halves
 from nmt_neighbors.metrics.pairs import Means
-from nmt_neighbors.metrics.spread import Spread, reach
+from nmt_neighbors.metrics.spread import Spread, half_width
 from nmt_neighbors.search.settings import Settings
 
 
@@ -61,15 +61,15 @@ class Summary:
         chances: dict[str, _Cells],
         extremes: tuple[float, float],
     ) -> Iterator[dict[str, Any]]:
-        """No interval goes past `extremes`, the lowest and the highest value of any query."""
+        """Yield a grouping's rows. No interval goes past `extremes`, the lowest and highest value of any query."""
         runs = self._halves.effective_runs(ours.queries, ours.cells, len(ours.n))
         for cell in np.flatnonzero(ours.n).tolist():
             (pos, value), n, mean = grouping.names[cell], ours.n[cell], ours.mean[cell]
             row = {"pos": pos, "group": grouping.group, "value": value, "n": n, "mean": mean}
             more = {"variance": ours.variance[cell]} | {level: random.mean[cell] for level, random in chances.items()}
             if (deviations := spread.deviations(cell, runs[cell])) is not None:
-                far = reach(deviations)
-                low, high = max(mean - far, min(mean, extremes[0])), min(mean + far, max(mean, extremes[1]))
+                radius = half_width(deviations)
+                low, high = max(mean - radius, min(mean, extremes[0])), min(mean + radius, max(mean, extremes[1]))
                 more |= {"ci_low": low, "ci_high": high, "deviations": deviations}
             yield row | more
             if grouping.group == "position":  # equations 6 to 8, which divide by the sentences that reach the position
@@ -81,7 +81,7 @@ class Summary:
         return Means(queries[~np.isnan(values)], values[~np.isnan(values)])
 
     def rows(self, deep: pd.DataFrame, states: np.ndarray, view: str) -> Iterator[dict[str, Any]]:
-        """From one part's and view's lists, with their ranks past k."""
+        """Return the rows of metrics.tsv for one part's and view's lists, which include the ranks past k."""
         context, levels = self._context, self._chance.of(states, view)
         for metric, (means, spreads) in gather(context, self._halves, self._groupings, deep).items():
             if not labels.is_in_view(metric, view):

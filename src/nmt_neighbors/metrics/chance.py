@@ -89,7 +89,7 @@ class Chance:
         return _Draw(of_tokens, families_of_cosines, Pairs(queries.repeat(few.shape[1]), few.flatten()))
 
     def of(self, states: np.ndarray, view: str) -> dict[str, PerQuery]:
-        """By level: `chance`, and where there are tags `chance_matched`."""
+        """Return the levels `chance` and, where there are tags, `chance_matched`."""
         levels = {}
         for level in self._strata:
             if (level, view) not in self._draws:

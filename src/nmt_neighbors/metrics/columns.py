@@ -15,5 +15,5 @@ COLUMNS = {
 
 
 def plain(text: Any) -> str:
-    """Text that can stand in a cell, or in a signature, without quoting."""
+    """Return text that can stand in a cell, or in a signature, without quoting."""
     return re.sub(r'[\s|"]+', "_", str(text))

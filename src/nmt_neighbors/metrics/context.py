@@ -29,7 +29,7 @@ class PairSet:
 
 
 class Context:
-    """Depends on the tokens, embeddings and annotations, not on the states: one serves every layer and part."""
+    """What the metrics know of the tokens, embeddings and annotations. One serves every layer and part."""
 
     def __init__(self, bundle: Bundle, relations: pd.DataFrame | None, k: int) -> None:
         self.bundle, self.relations, self.k = bundle, relations, k
@@ -47,7 +47,7 @@ class Context:
     @cached_property
     def band(self) -> np.ndarray:
         """By token: the count of its type, rounded down to 1, 2, 5, 10, 20, ..."""
-        counts = self.bundle.census.counts if self.bundle.census else np.bincount(self.types)[self.types]
+        counts = self.bundle.word_counts.counts if self.bundle.word_counts else np.bincount(self.types)[self.types]
         return BANDS[np.searchsorted(BANDS, counts, "right") - 1]
 
     @cached_property

@@ -18,7 +18,7 @@ _PAIRS_AT_ONCE = 50_000  # so that their means in all splits stay in the process
 
 
 class Gathered(NamedTuple):
-    """Of one metric."""
+    """One metric's values for each query."""
 
     means: Means
     spreads: list[Spread]  # by grouping
@@ -49,7 +49,7 @@ class _Cells:
 
 
 def gather(context: Context, halves: Halves, groupings: list[Grouping], deep: pd.DataFrame) -> dict[str, Gathered]:
-    """By metric. The means are over the first k ranks."""
+    """Return each metric's values. The means are over the first k ranks."""
     all_pairs, is_listed = Pairs.of(deep), deep["rank"].to_numpy() < context.k
     means: dict[str, list[Means]] = defaultdict(list)
     spreads: dict[str, list[Spread]] = defaultdict(lambda: [Spread(len(each.names)) for each in groupings])

@@ -22,7 +22,7 @@ _compiled = numba.njit(cache=True, error_model="numpy")
 _SHORT_RUNS = np.repeat([1, 2, 4, 8, 16], 16)
 _LONG_RUN = 32
 _RUNS_AT_ONCE = 1024
-# Lots for the neighbours in a query's own run
+# Random sides for the neighbours in a query's own run
 _COINS = np.random.RandomState(8).randint(0, 2, (1021, SPLITS), np.uint8)
 
 
@@ -32,15 +32,15 @@ def run_of(lines: np.ndarray) -> np.ndarray:
 
 
 def _draw_sides(runs: np.ndarray) -> np.ndarray:
-    """[runs, splits] of 0 and 1, for runs in rising order. A run gets the same whichever others are there.
+    """Draw each run's side in each split, [runs, splits]. It does not depend on the other runs.
 
     Of each four runs, two go to each side: halves of unequal sizes would differ for that reason alone.
     """
     random, sides = np.random.RandomState(7), []
     for first in range(0, runs[-1] + 1, _RUNS_AT_ONCE):  # in blocks, since line numbers can have large gaps
-        lots = random.random_sample((_RUNS_AT_ONCE // 4, 4, SPLITS))
+        draws = random.random_sample((_RUNS_AT_ONCE // 4, 4, SPLITS))
         own = runs[slice(*np.searchsorted(runs, [first, first + _RUNS_AT_ONCE]))] - first
-        sides.append(lots[own // 4].argsort(1)[np.arange(len(own)), own % 4] < 2)
+        sides.append(draws[own // 4].argsort(1)[np.arange(len(own)), own % 4] < 2)
     return np.concatenate(sides).astype(np.uint8)
 
 
@@ -96,7 +96,7 @@ class Halves:
         return (in_own_half >= lowest // 2) & (in_own_half <= (highest + 1) // 2)
 
     def lists(self, query: np.ndarray, neighbor: np.ndarray) -> HalfLists:
-        """For pairs that come query by query, in the order of their ranks."""
+        """Split deep lists, whose pairs come query by query in the order of their ranks."""
         starts = np.flatnonzero(np.diff(query, prepend=-1, append=-1))
         kept = _keep(starts, query, neighbor, self._run, self._sides, _COINS, self._settings.k_in_a_half)
         return HalfLists(starts, kept)

@@ -18,7 +18,7 @@ from nmt_neighbors.metrics import examples, geometry, notes
 from nmt_neighbors.metrics.aggregate import Summary
 from nmt_neighbors.metrics.columns import COLUMNS, plain
 from nmt_neighbors.metrics.context import Context
-from nmt_neighbors.search.lists import Lists, tie_note
+from nmt_neighbors.search.lists import Lists, Recall, tie_note
 from nmt_neighbors.search.settings import VIEWS, Settings
 
 
@@ -28,7 +28,7 @@ class Provenance:
 
     lexicon: str = "none"
     parser: str = "none"
-    is_gold: bool = False  # whether the text brought lemmas or tags of its own
+    is_gold: bool = False  # whether the text has lemmas or tags of its own
     notes: list[str] = field(default_factory=list)
 
 
@@ -42,8 +42,8 @@ class Measurement:
             raise InputError("there is only one token, so it has no neighbours: use more text")
         self._run, self._settings, self._provenance = run, settings, provenance
         self._context = Context(annotated, relations, settings.k)
-        queries = settings.queries(self._context.types, annotated.census)
-        self._sampled_share = len(queries) / len(settings.in_band(self._context.types, annotated.census))
+        queries = settings.queries(self._context.types, annotated.word_counts)
+        self._sampled_share = len(queries) / len(settings.in_band(self._context.types, annotated.word_counts))
         places = annotated.tokens[["sentence", "word_index"]].to_numpy(np.int64)[queries]
         self._queries = {"count": len(queries), "digest": hashlib.sha256(places.tobytes()).hexdigest()}
         self._summary = Summary(self._context, settings, queries, self._sampled_share)
@@ -54,9 +54,8 @@ class Measurement:
         self._examples: dict[str, Any] = {}
         self._width = 0  # of the highest layer's states
 
-    def _signature(self, bundle: Bundle, lists: Lists) -> str:
+    def _signature(self, bundle: Bundle, is_approximate: bool) -> str:
         settings = self._settings
-        is_approximate = any("recall" in frame.attrs for frame in lists.values())
         signature: dict[str, Any] = {
             "k": settings.k,
             "band": f"{settings.min_count}-{settings.max_count}",
@@ -76,8 +75,10 @@ class Measurement:
         signature["version"] = __version__
         return "|".join(f"{name}:{plain(value)}" for name, value in signature.items())
 
-    def add(self, bundle: Bundle, deep: Callable[[str, str], pd.DataFrame], layer: int | None, highest: bool) -> None:
-        """`deep` gives the deep lists of a part and view. They are large, so only one is held at a time."""
+    def add(
+        self, bundle: Bundle, deep: Callable[[str, str], pd.DataFrame], recall: Recall, layer: int | None, highest: bool
+    ) -> None:
+        """Measure one layer and space. `deep` reads the deep lists of a part and view, one at a time."""
         lists: Lists = {}
         rows = []
         for part, view in itertools.product(bundle.parts, VIEWS):
@@ -86,12 +87,12 @@ class Measurement:
             if note := tie_note([frame], self._settings.k):
                 self._tied_layers.setdefault(note, []).append(layer)
             lists[part, view] = frame[frame["rank"] < self._settings.k].reset_index(drop=True)
-        signature = self._signature(bundle, lists)
+        signature = self._signature(bundle, bool(recall))
         shared = self._run.columns | {"layer": layer, "space": bundle.space, "signature": signature}
         table = pd.DataFrame([shared | row for row in rows], columns=list(COLUMNS)).astype(COLUMNS)
         self._tables.append(table.assign(deviations=pd.Series([row.get("deviations") for row in rows], dtype=object)))
 
-        self._notes += notes.of_recall(lists, self._settings, layer, bundle.space)
+        self._notes += notes.of_recall(recall, self._settings, layer, bundle.space)
         self._geometry += geometry.describe(self._context, bundle, lists, layer)
         if highest and bundle.space == "raw":
             self._width = bundle.states.shape[1]

@@ -8,17 +8,17 @@ import pandas as pd
 
 from nmt_neighbors.annotate.trees import MAX_NODES
 from nmt_neighbors.metrics.context import Context
-from nmt_neighbors.search.lists import Lists
+from nmt_neighbors.search.lists import Recall
 from nmt_neighbors.search.settings import Settings
 
 _MORE_IS_ALIKE = ("same_token", "embedding", "wordnet", "wordnet_related", "parseval_precision", "parseval_recall")
 _NARROW, _NARROW_IF_FEW_DIMENSIONS = 0.8, 0.5  # mean cosines of random pairs
 
 
-def of_recall(lists: Lists, settings: Settings, layer: int | None, space: str) -> Iterator[str]:
-    """The recall that an approximate search measured."""
-    for part in dict.fromkeys(part for (part, _), frame in lists.items() if "recall" in frame.attrs):
-        recalls = [lists[part, view].attrs["recall"] for view in ("all", "other")]
+def of_recall(recall: Recall, settings: Settings, layer: int | None, space: str) -> Iterator[str]:
+    """Yield a note on the recall that an approximate search measured in each part."""
+    for part in dict.fromkeys(part for part, _ in recall):
+        recalls = [recall[part, view] for view in ("all", "other")]
         where = f"part {part}" if layer is None else f"layer {layer}, part {part}"
         where += "" if space == "raw" else f", {space}"
         verdict = "" if min(recalls) >= settings.recall else " That misses the target: raise it, or search exactly."
@@ -30,8 +30,8 @@ def of_recall(lists: Lists, settings: Settings, layer: int | None, space: str) -
 
 def of_what_is_left_out(context: Context, settings: Settings) -> Iterator[str]:
     """What was left out of this bundle's numbers, and why."""
-    bundle, queries = context.bundle, settings.queries(context.types, context.bundle.census)
-    if len(queries) < (everyone := len(settings.in_band(context.types, bundle.census))):
+    bundle, queries = context.bundle, settings.queries(context.types, context.bundle.word_counts)
+    if len(queries) < (everyone := len(settings.in_band(context.types, bundle.word_counts))):
         yield f"The numbers come from a random sample of {len(queries)} of the {everyone} queries."
         yield "Hubness depends on the number of queries, so compare it only at the same sample size."
     if isinstance(bundle.meta.get("notes"), list):
@@ -74,7 +74,7 @@ def in_layers(layers: Iterable[Any]) -> str:
 
 
 def _below_chance(rows: pd.DataFrame) -> str:
-    """Of one metric and view. Parts of speech are named only where the mean over all of them hides them."""
+    """Describe one metric and view. Parts of speech are named only where the overall mean hides them."""
     row = rows.iloc[0]  # ALL comes first
     named = f"`{row['metric']}` in `{row['view']}`"
     if row["pos"] == "ALL":
@@ -83,7 +83,7 @@ def _below_chance(rows: pd.DataFrame) -> str:
 
 
 def below_matched_chance(metrics: pd.DataFrame) -> Iterator[str]:
-    """Such a number looks like a finding beside plain chance, and is the opposite of one."""
+    """Note the means below matched chance, which look like findings beside plain chance."""
     overall = metrics.query("group == 'all' and part == 'full' and space == 'raw'")
     below = overall[overall["metric"].isin(_MORE_IS_ALIKE) & (overall["ci_high"] < overall["chance_matched"])]
     is_lower = (below["layer"] < overall["layer"].max()).fillna(False)
@@ -98,7 +98,7 @@ def below_matched_chance(metrics: pd.DataFrame) -> Iterator[str]:
 
 
 def of_narrow_spaces(geometry: list[dict[str, Any]]) -> Iterator[str]:
-    """Of a few dimensions that outweigh all the others (Timkey and van Schijndel, 2021)."""
+    """Note where a few dimensions outweigh all the others (Timkey and van Schijndel, 2021)."""
 
     def is_narrow(space: dict[str, Any]) -> bool:
         cosine = space["random_cosine"]

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from nmt_neighbors.metrics.halves import Halves, InHalves
-from nmt_neighbors.metrics.spread import Spread, reach
+from nmt_neighbors.metrics.spread import Spread, half_width
 
 
 def as_array(deep: pd.DataFrame, queries: np.ndarray) -> np.ndarray:
@@ -43,5 +43,5 @@ def between(ours: np.ndarray, theirs: np.ndarray, queries: np.ndarray, halves: H
     spread.add(one_cell, InHalves(halves.side(queries), halves.in_band(queries), shares))
     (runs,) = halves.effective_runs(queries, one_cell, size=1)
     if (deviations := spread.deviations(0, runs)) is not None:
-        numbers |= {"ci_low": mean - reach(deviations), "ci_high": mean + reach(deviations)}
+        numbers |= {"ci_low": mean - half_width(deviations), "ci_high": mean + half_width(deviations)}
     return numbers

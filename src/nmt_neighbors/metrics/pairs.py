@@ -17,7 +17,7 @@ class CosinesNeeded(Exception):
 
 
 class Pairs:
-    """Rows of the bundle. Random pairs come without cosines at first, which shows the metrics that need the states."""
+    """Queries and their neighbours, as rows of the bundle. Random pairs have no cosines at first."""
 
     def __init__(self, query: np.ndarray, neighbor: np.ndarray, cosine: np.ndarray | None = None) -> None:
         self.query, self.neighbor, self._cosine = query, neighbor, cosine
@@ -28,7 +28,6 @@ class Pairs:
 
     @property
     def cosine(self) -> np.ndarray:
-        """In float64."""
         if self._cosine is None:
             raise CosinesNeeded
         return self._cosine.astype(np.float64)
@@ -38,14 +37,14 @@ class Pairs:
 
 
 class Means(NamedTuple):
-    """Of one metric, for the queries that have a pair left."""
+    """One metric's mean for each query that has a pair left."""
 
     queries: np.ndarray
     values: np.ndarray
 
     @classmethod
     def joined(cls, several: list["Means"]) -> "Means":
-        """In the order of the text."""
+        """Join the means of several spans, in the order of the text."""
         queries = np.concatenate([means.queries for means in several])
         order = np.argsort(queries, kind="stable")
         return cls(queries[order], np.concatenate([means.values for means in several])[order])

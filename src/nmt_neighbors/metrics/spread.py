@@ -24,7 +24,7 @@ class Spread:
         _add(self._sums, cells, *queries)
 
     def deviations(self, cell: int, runs: float) -> np.ndarray | None:
-        """By split: half the difference of the halves' means, widened if few runs have the cell's queries."""
+        """Return, by split, half the difference of the halves' means, widened if few runs have the queries."""
         signed_values, signed_weights, values, weights = self._sums[cell]
         if runs < _MIN_RUNS or not weights.any():
             return None
@@ -35,7 +35,7 @@ class Spread:
         return (deviations * widening).astype(np.float32)
 
 
-def reach(deviations: np.ndarray) -> float:
+def half_width(deviations: np.ndarray) -> float:
     """How far the 95% interval goes on each side of the mean."""
     return float(_T * np.sqrt(np.mean(np.square(deviations, dtype=np.float64))))
 

@@ -24,7 +24,7 @@ class Subtrees:
     tag_starts: np.ndarray
 
     def compare(self, gold: np.ndarray, test: np.ndarray) -> np.ndarray:
-        """For pairs of shapes, [pairs, 3]: matched brackets, the test's crossing brackets, and equal tags."""
+        """Return [pairs, 3] for pairs of shapes: matched brackets, the test's crossing brackets, and equal tags."""
         return _compare(gold, test, self.brackets, self.bracket_starts, self.tags, self.tag_starts)
 
 

@@ -8,7 +8,7 @@ from nmt_neighbors.models.reading import Ids, Reading, Sentence
 
 
 class Reader(Protocol):
-    """It turns the text of one language into what a model is fed."""
+    """Turns the text of one language into a model's input."""
 
     likely_cause: str  # of many unknown pieces
 
@@ -16,11 +16,11 @@ class Reader(Protocol):
         """A cleaned line of plain text that has no words of ours yet."""
 
     def read(self, sentence: Sentence) -> Reading | None:
-        """None if the sentence is too long for the model."""
+        """Return the model's input and its tokens, or None if the sentence is too long for the model."""
 
 
 class Encoder(Protocol):
-    """It gives the states that are analysed. A translator's decoder and a language model are analysed as one too."""
+    """A model whose states are analysed: an encoder, a translator's decoder, or a language model."""
 
     reader: Reader
     depth: int  # the top layer; layer 0 is what the first layer is given
@@ -38,7 +38,7 @@ class Encoder(Protocol):
 
 @runtime_checkable
 class Translator(Protocol):
-    """It gets a BLEU score, and its decoder can be analysed."""
+    """A model that translates, so that it gets a BLEU score and its decoder can be analysed."""
 
     lowercase: bool  # whether it writes only lower case
 
@@ -46,12 +46,12 @@ class Translator(Protocol):
         """Plain text to plain text; None for a line that is too long for the model."""
 
     def decoder(self) -> Encoder:
-        """Its sentences are translations, each with its `source`."""
+        """Return the decoder. Its sentences are translations, each with its `source`."""
 
 
 @runtime_checkable
 class Scorer(Protocol):
-    """It gives the probability of a translation, for the contrastive suites."""
+    """A model that gives the probability of a translation, for the contrastive suites."""
 
     target_reader: Reader
 

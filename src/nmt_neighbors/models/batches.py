@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 
 def batches(lengths: Sequence[int], max_pieces: int) -> Iterator[list[int]]:
-    """Indices, longest first, in groups that hold at most `max_pieces` when padded. Skips lengths of zero."""
+    """Group indices, longest first, into batches of at most `max_pieces` when padded. Lengths of 0 are skipped."""
     order = sorted((index for index, length in enumerate(lengths) if length), key=lambda index: -lengths[index])
     start = 0
     while start < len(order):

@@ -14,9 +14,7 @@ from nmt_neighbors.models.abilities import Encoder, Translator
 
 def score(hypotheses: list[str], references: list[str], language: str, lowercase: bool) -> dict[str, Any]:
     """A model that writes only lower case is compared in lower case; the signature says so."""
-    tokenizer = {"zh": "zh", "ja": "char", "ko": "char"}.get(
-        short_code(language), "13a"
-    )  # the last two would need MeCab
+    tokenizer = {"zh": "zh", "ja": "char", "ko": "char"}.get(short_code(language), "13a")  # to do without MeCab
     if lowercase:  # sacrebleu's own way is wrong for Turkish
         hypotheses, references = ([lower(line, language) for line in side] for side in (hypotheses, references))
     bleu = BLEU(lowercase=lowercase, tokenize=tokenizer)
@@ -30,7 +28,7 @@ def score(hypotheses: list[str], references: list[str], language: str, lowercase
 def translate_and_score(
     model: Encoder, source: Path, reference: Path, language: str, beam: int, target: Path, allow_bad_input: bool = False
 ) -> dict[str, Any]:
-    """`language` is the reference's. A model without a decoder gets an empty file and no scores.
+    """Translate a test set and score it. A model without a decoder gets an empty file and no scores.
 
     A line that is too long for the model gets an empty translation, and is counted.
     """

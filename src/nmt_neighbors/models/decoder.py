@@ -19,7 +19,7 @@ class _Translator(Protocol):
 
 
 class _PairReader:
-    """It reads a translation together with its source."""
+    """Reads a translation together with its source."""
 
     def __init__(self, translator: _Translator, start: int) -> None:
         self._source, self._target, self._start = translator.reader, translator.target_reader, start
@@ -43,7 +43,7 @@ class _PairReader:
 
 
 class Decoder:
-    """`start` is the id that the decoder is fed first."""
+    """A translator's decoder, under teacher forcing. `start` is the id that it is fed first."""
 
     def __init__(self, translator: _Translator, start: int) -> None:
         self._translator = translator

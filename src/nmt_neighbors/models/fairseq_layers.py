@@ -29,7 +29,7 @@ def _calls_of(modules: Iterable[Any]) -> Iterator[list[list[tuple[Tensor, Any]]]
 
 
 def _stock_lstm_layers(encoder: Any, tokens: Tensor, lengths: Tensor) -> list[Tensor]:
-    """torch's stacked LSTM shows only its top layer, so its layers are run one at a time."""
+    """Run the layers one at a time, since torch's stacked LSTM shows only its top layer."""
     stack, states = encoder.lstm, [encoder.embed_tokens(tokens)]
     for layer in range(stack.num_layers):
         single = torch.nn.LSTM(states[-1].size(-1), stack.hidden_size, bidirectional=stack.bidirectional)
@@ -65,7 +65,7 @@ def of_encoder(encoder: Any, tokens: Tensor, lengths: Tensor) -> list[Tensor]:
 
 
 def of_decoder(decoder: Any, tokens: Tensor, encoded: Any) -> list[Tensor]:
-    """Likewise. The top layer is what the output layer is given, so in an LSTM it has passed the attention."""
+    """Return each decoder layer's states. The top one is the output layer's input, after an LSTM's attention."""
     if isinstance(decoder, LSTMDecoder):
         with _calls_of(decoder.layers[:-1]) as cells:  # a cell is called once for each step
             top, _ = decoder.extract_features(tokens, encoded)

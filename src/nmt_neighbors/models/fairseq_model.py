@@ -21,7 +21,7 @@ from nmt_neighbors.models import fairseq_layers
 from nmt_neighbors.models.abilities import Reader, rows_of
 from nmt_neighbors.models.batches import batches
 from nmt_neighbors.models.decoder import Decoder
-from nmt_neighbors.models.fairseq_text import Habits, MosesReader, SentencePieceReader
+from nmt_neighbors.models.fairseq_text import MosesReader, Preprocessing, SentencePieceReader
 from nmt_neighbors.models.reading import Ids, Reading
 from nmt_neighbors.models.sources import FairseqFiles
 
@@ -66,13 +66,15 @@ class FairseqEncoder:
         own, other = dictionaries[::-1] if is_target else dictionaries
         side = self._model.decoder if is_target else self._model.encoder
         max_pieces = min(side.max_positions(), _MAX_POSITIONS) - 1  # one is the end symbol
-        habits = Habits(lowercase=bool(files.lowercase))
+        preprocessing = Preprocessing(lowercase=bool(files.lowercase))
         if not self._trained_here:
-            habits = Habits.shown_by(_ordinary(own), _ordinary(other), files.lowercase, files.moses_escapes)
+            preprocessing = Preprocessing.shown_by(
+                _ordinary(own), _ordinary(other), files.lowercase, files.moses_escapes
+            )
         if files.sentencepiece_model:
             model = (is_target and files.target_sentencepiece_model) or files.sentencepiece_model
-            return SentencePieceReader(own, language, habits, max_pieces, model)
-        return MosesReader(own, language, habits, max_pieces, files.bpe_codes, self._trained_here)
+            return SentencePieceReader(own, language, preprocessing, max_pieces, model)
+        return MosesReader(own, language, preprocessing, max_pieces, files.bpe_codes, self._trained_here)
 
     def parts(self, layer: int) -> dict[str, list[int]]:
         if layer == 0 or not isinstance(self._model.encoder, TwoStackEncoder):
@@ -93,7 +95,7 @@ class FairseqEncoder:
         return rows_of(self._run([reading.ids for reading in readings]), readings, layers)
 
     def _embeddings(self, side: Any, occurring: set[str]) -> tuple[list[str], np.ndarray]:
-        """Our own dictionaries hold the pieces of one language. Another may be shared between the two."""
+        """Return the embeddings of one language's pieces. A user's dictionary may be shared between the two."""
         symbols = side.dictionary.symbols
         ordinary = range(side.dictionary.nspecial, len(symbols))
         rows = [row for row in ordinary if self._trained_here or symbols[row] in occurring]
@@ -104,7 +106,7 @@ class FairseqEncoder:
 
 
 class FairseqTranslator(FairseqEncoder):
-    """With a target language, the model is a `Translator` and a `Scorer` too."""
+    """A fairseq model with a target language, and so a `Translator` and a `Scorer` too."""
 
     def __init__(self, files: FairseqFiles, direction: str, device: str, trained_here: bool) -> None:
         super().__init__(files, direction, device, trained_here)

@@ -17,7 +17,7 @@ _ESCAPE = str.maketrans(MOSES_ESCAPES)
 _TYPOGRAPHIC = "„“”«»‚‘’´`–—…"
 
 
-class Habits(NamedTuple):
+class Preprocessing(NamedTuple):
     """What was done to the training text beside tokenising. Models that are trained here have only the first."""
 
     lowercase: bool
@@ -27,7 +27,7 @@ class Habits(NamedTuple):
 
     @classmethod
     def shown_by(cls, symbols: list[str], other_side: list[str], lowercase: bool | None, escapes: bool | None) -> Self:
-        """`lowercase` and `escapes` are the user's settings, which go before the dictionary."""
+        """Infer the preprocessing from a dictionary. The user's `lowercase` and `escapes` override it."""
         own, both = "".join(symbols), "".join(symbols + other_side)
         normalizer = MosesPunctNormalizer()
         plain = {mark: normalizer.normalize(f"x{mark}x")[1:-1] for mark in _TYPOGRAPHIC if mark not in own}
@@ -51,16 +51,17 @@ class _DictionaryReader:
     )
     _markers: tuple[str, ...] = ()  # pieces that are fed, and get no row
 
-    def __init__(self, dictionary: Any, language: str, habits: Habits, max_pieces: int) -> None:
-        self._dictionary, self._language, self._habits, self._max_pieces = dictionary, language, habits, max_pieces
-        self._plain_marks = str.maketrans(dict(habits.plain_marks))
-        self.lowercase = habits.lowercase
+    def __init__(self, dictionary: Any, language: str, preprocessing: Preprocessing, max_pieces: int) -> None:
+        self._dictionary, self._language = dictionary, language
+        self._preprocessing, self._max_pieces = preprocessing, max_pieces
+        self._plain_marks = str.maketrans(dict(preprocessing.plain_marks))
+        self.lowercase = preprocessing.lowercase
 
     def sentence_of(self, line: str) -> Sentence:
         return Sentence(moses.tokenize(line, self._language), line)
 
     def _pieces(self, sentence: Sentence) -> tuple[list[_Piece], int]:
-        """And how many longer pieces were split further, since the dictionary lacks them."""
+        """Return the pieces, and how many longer ones were split further because the dictionary lacks them."""
         raise NotImplementedError
 
     def line_of(self, pieces: list[str]) -> str:
@@ -80,7 +81,7 @@ class _DictionaryReader:
         return Reading((*ids, self._dictionary.eos()), tokens, split_further=split_further)
 
     def ids(self, line: str) -> Ids:
-        """Empty if the line is too long."""
+        """Return the line's ids, or none if it is too long."""
         reading = self.read(self.sentence_of(line))
         return reading.ids if reading else ()
 
@@ -89,20 +90,26 @@ class MosesReader(_DictionaryReader):
     """The Moses tokeniser, and then BPE if there are codes."""
 
     def __init__(
-        self, dictionary: Any, language: str, habits: Habits, max_pieces: int, codes: Path | None, trained_here: bool
+        self,
+        dictionary: Any,
+        language: str,
+        preprocessing: Preprocessing,
+        max_pieces: int,
+        codes: Path | None,
+        trained_here: bool,
     ) -> None:
-        super().__init__(dictionary, language, habits, max_pieces)
+        super().__init__(dictionary, language, preprocessing, max_pieces)
         self._by_codes = subwords.Segmenter(codes)
         # Our own trainings never split further, so neither does their analysis.
         self._within_dictionary = None if trained_here else subwords.Segmenter(codes, set(dictionary.symbols))
         self._split = functools.cache(self._split_token)
 
     def _split_token(self, token: str) -> tuple[list[str], int]:
-        habits, pieces, split_further = self._habits, [], 0
+        preprocessing, pieces, split_further = self._preprocessing, [], 0
         token = token.translate(self._plain_marks)
-        token = lower(token, self._language) if habits.lowercase else token
-        for part in moses.split_hyphens(token, self._language) if habits.splits_hyphens else token.split():
-            part = part.translate(_ESCAPE) if habits.escapes else part
+        token = lower(token, self._language) if preprocessing.lowercase else token
+        for part in moses.split_hyphens(token, self._language) if preprocessing.splits_hyphens else token.split():
+            part = part.translate(_ESCAPE) if preprocessing.escapes else part
             by_codes = self._by_codes.split(part)
             own = self._within_dictionary.split(part) if self._within_dictionary else by_codes
             split_further += len(set(by_codes) - set(own))
@@ -120,18 +127,18 @@ class MosesReader(_DictionaryReader):
 
     def line_of(self, pieces: list[str]) -> str:
         words = subwords.join(pieces)
-        return moses.detokenize(list(map(clean, words)) if self._habits.escapes else words, self._language)
+        return moses.detokenize(list(map(clean, words)) if self._preprocessing.escapes else words, self._language)
 
 
 class SentencePieceReader(_DictionaryReader):
-    """SentencePiece on the plain sentence."""
-
     _markers = BARE_MARKERS
 
-    def __init__(self, dictionary: Any, language: str, habits: Habits, max_pieces: int, model: Path) -> None:
+    def __init__(
+        self, dictionary: Any, language: str, preprocessing: Preprocessing, max_pieces: int, model: Path
+    ) -> None:
         import sentencepiece
 
-        super().__init__(dictionary, language, habits, max_pieces)
+        super().__init__(dictionary, language, preprocessing, max_pieces)
         try:
             self._processor = sentencepiece.SentencePieceProcessor(str(model))
         except (OSError, RuntimeError) as error:
@@ -150,7 +157,7 @@ class SentencePieceReader(_DictionaryReader):
 
     def _pieces(self, sentence: Sentence) -> tuple[list[_Piece], int]:
         text = sentence.plain.translate(self._plain_marks)
-        text = lower(text, self._language) if self._habits.lowercase else text
+        text = lower(text, self._language) if self._preprocessing.lowercase else text
         split = list(map(self._within_dictionary, self._processor.encode(text, out_type=str)))
         pieces = [piece for some in split for piece in some]
         # A byte such as <0xE2> is one part of a character.

@@ -14,7 +14,7 @@ _WARN_ABOVE, _STOP_ABOVE = 0.05, 0.5
 _SAMPLE = 500  # lines of a test set or a suite
 
 
-class Tally:
+class InputCounts:
     def __init__(self, reader: Reader, text_name: str) -> None:
         self._reader, self._text_name = reader, text_name
         self.counts: Counter[str] = Counter()
@@ -60,15 +60,15 @@ class Tally:
 
 def check_lines(reader: Reader, lines: list[str], text_name: str, allow_bad_input: bool) -> list[str]:
     """The same for plain lines that are translated or scored, on an even sample of them."""
-    tally = Tally(reader, text_name)
+    fed = InputCounts(reader, text_name)
     for line in filter(None, lines[:: len(lines) // _SAMPLE + 1]):
         sentence = reader.sentence_of(line)
         if reading := reader.read(sentence):
-            tally.add(sentence, reading)
-    return tally.check(allow_bad_input)
+            fed.add(sentence, reading)
+    return fed.check(allow_bad_input)
 
 
 def warn_of_unknown(system: str, sentence: Sentence, reading: Reading) -> None:
-    """For one typed sentence, of which shares would say nothing."""
+    """Warn of unknown pieces in one typed sentence."""
     if unknown := {sentence.words[token.word_index]: None for token in reading.tokens if token.is_unknown}:
         _LOG.warning("%s%s does not know all the pieces of: %s", WARNING, system, " ".join(unknown))

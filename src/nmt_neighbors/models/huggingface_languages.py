@@ -47,7 +47,7 @@ def _with_marian_tag(tokenizer: Any, prefix: str, target: str | None, given: dic
 
 
 def _fsmt_target_tokenizer(tokenizer: Any, direction: str) -> Any:
-    """Its own tokenizer reads even a translation by the source language's rules and vocabulary."""
+    """Return a tokenizer for translations, which FSMT's own reads by the source's vocabulary."""
     own = [tokenizer.src_lang, tokenizer.tgt_lang]
     if any(short_code(ours) != theirs for ours, theirs in zip(languages_of(direction), own, strict=False)):
         raise InputError(f"the model translates {'-'.join(own)}, not {direction}: set the system's `directions`")
@@ -58,7 +58,7 @@ def _fsmt_target_tokenizer(tokenizer: Any, direction: str) -> Any:
 
 
 def choose(tokenizer: Any, direction: str, prefix: str, given: dict[str, str]) -> Languages:
-    """`given` is the config's `language_codes`. The tokenizer is set to the languages too."""
+    """Choose the language codes and set the tokenizer to them. `given` is the config's `language_codes`."""
     family = type(tokenizer).__name__.removesuffix("Fast")
     if family == "MarianTokenizer":
         return Languages(_with_marian_tag(tokenizer, prefix, target_of(direction), given), tokenizer, {})

@@ -42,7 +42,7 @@ def load(source: HuggingFaceFolder) -> tuple[Any, Any]:
 
 
 def longest_input(tokenizer: Any, model: Any) -> int:
-    """In pieces, with the special symbols."""
+    """Return the model's longest input in pieces, with the special symbols."""
     limits = [tokenizer.model_max_length, getattr(model.config, "max_position_embeddings", None)]
     positions = getattr(getattr(model, "embeddings", None), "position_embeddings", None)
     if getattr(positions, "padding_idx", None) is not None:  # RoBERTa and its kin count on from their padding's id

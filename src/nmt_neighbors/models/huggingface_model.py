@@ -24,7 +24,7 @@ def _has_decoder(model: Any) -> bool:
     return hasattr(model, "generate") and model.config.is_encoder_decoder
 
 
-def open_model(source: HuggingFaceFolder, direction: str, device: str) -> "HuggingFaceEncoder":
+def open_huggingface(source: HuggingFaceFolder, direction: str, device: str) -> "HuggingFaceEncoder":
     tokenizer, model = load(source)
     model.to(device)
     precision.choose()
@@ -87,7 +87,7 @@ class HuggingFaceEncoder:
 
 
 class HuggingFaceTranslator(HuggingFaceEncoder):
-    """With a decoder and a target language, the model is a `Translator` and a `Scorer` too."""
+    """A model with a decoder and a target language, and so a `Translator` and a `Scorer` too."""
 
     lowercase = False
 

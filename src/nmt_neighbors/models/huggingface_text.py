@@ -13,7 +13,7 @@ _MOST_BYTES_IN_A_CHARACTER = 4
 
 
 class TokenizerReader:
-    """For the model's source side, or with `is_target` for what its decoder reads."""
+    """The reader for a model's source side, or with `is_target` for its decoder."""
 
     likely_cause = "a text in a language or script that the model does not know, or a tokenizer of another model"
 
@@ -29,7 +29,7 @@ class TokenizerReader:
 
     @contextlib.contextmanager
     def _on_our_side(self) -> Iterator[None]:
-        """Marian has a vocabulary for each side, and only a call with `text_target` switches by itself."""
+        """Switch to this side's vocabulary. Marian has two, and only a call with `text_target` switches itself."""
         if self._is_target and hasattr(self._tokenizer, "_switch_to_target_mode"):
             self._tokenizer._switch_to_target_mode()
             try:
@@ -59,7 +59,7 @@ class TokenizerReader:
         return self._tokenizer.convert_ids_to_tokens(encoded["input_ids"]), starts
 
     def _pieces(self, text: str) -> tuple[list[str], list[int], list[int] | None]:
-        """With their ids and starts. A literal </s> is spelled out, so that it does not end the sentence."""
+        """Return the pieces, their ids and their starts. A literal </s> is spelled out, so that it ends nothing."""
         pieces, starts = self._split(text)
         ids = self.ids_of(pieces)
         tag = self._prefix.split()[:1]  # a model's own tag may be a special symbol
@@ -80,7 +80,7 @@ class TokenizerReader:
         return framed if len(framed) <= self._limit else ()
 
     def ids(self, line: str) -> Ids:
-        """Empty if the line is too long."""
+        """Return the line's ids, or none if it is too long."""
         _, ids, _ = self._pieces(self._text(line))
         return self._framed(ids)
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 @functools.lru_cache(100_000)
 def _folded(text: str) -> str:
-    """Without the differences that tokenizers make: of spacing, case and compatible forms."""
+    """Remove the differences that tokenizers make: of spacing, case and compatible forms."""
     return "".join(unicodedata.normalize("NFKD", text).casefold().split())
 
 

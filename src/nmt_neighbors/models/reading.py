@@ -37,7 +37,7 @@ class Reading(NamedTuple):
 
 
 def read_text(tokenized: Path, plain: Path | None = None) -> list[Sentence]:
-    """Without `plain`, a model is given the words as they stand."""
+    """Read the sentences. Without `plain`, a model is given the words as they stand."""
     sentences = list(read_sentences(tokenized))
     lines = read_sentences(plain) if plain else sentences
     return [Sentence(words, " ".join(line)) for words, line in zip(sentences, lines, strict=True)]

@@ -13,7 +13,7 @@ from nmt_neighbors.identity import Run
 
 @dataclass(frozen=True)
 class Background:
-    """Bundles that are analysed outside the workflow have only the first two."""
+    """What the report shows beside the analysis. Outside the workflow there are only the first two fields."""
 
     config: dict[str, Any] = field(default_factory=dict)
     checksums: dict[str, str] = field(default_factory=dict)
@@ -44,7 +44,7 @@ def read(
     accuracy: list[Path],
     usage: list[dict[str, Any]],
 ) -> Background:
-    """From the workflow's files. `accuracy` has one table, or none without suites."""
+    """Read the workflow's files. `accuracy` has one table, or none without suites."""
     accuracies, about = formats.read_table(*accuracy) if accuracy else (None, {})
     return Background(
         config=config,

@@ -34,7 +34,7 @@ class Table(NamedTuple):
 
 
 def with_interval(name: str, value: Any, low: Any, high: Any) -> dict[str, Any]:
-    """Three columns in a TSV file, which readers are shown as one."""
+    """Return the three columns of a TSV file that the page and LaTeX show as one."""
     return {name: value, f"{name} low": low, f"{name} high": high}
 
 

@@ -26,7 +26,7 @@ _EVIDENCE = [
 
 
 def _names(study: Study) -> dict[str, str]:
-    """Of the metrics that are compared."""
+    """Return the column names of the metrics that are compared."""
     main = {metric: name.removesuffix(" %") for metric, name in headline_columns(study).items()}
     return main | {metric: "s" + name_of(metric)[1:] for metric, _ in study.label_cells}
 
@@ -64,8 +64,6 @@ def claims_in_short(table: pd.DataFrame) -> pd.DataFrame:
 
 
 class Tested(NamedTuple):
-    """A claim as the page shows it."""
-
     text: str
     measure: str
     evidence: list[str]
@@ -89,7 +87,7 @@ def _test(row: dict[str, Any], names_systems: bool) -> dict[str, str]:
 
 
 def by_claim(study: Study) -> list[Tested]:
-    """Only those that the systems at hand can be tested on."""
+    """Return the claims that these systems can be tested on."""
     table, tested = claims(study).dropna(subset="direction"), []
     for claim, evidence in zip(CLAIMS, _EVIDENCE, strict=True):
         if len(rows := table[table["claim"] == claim.text]):

@@ -18,7 +18,7 @@ _ENOUGH_PAIRS = 20
 
 
 def pooled(study: Study, *groups: str) -> pd.DataFrame:
-    """Means over seeds. The interval on the suite is widened by that over the seeds."""
+    """Return the means over seeds. The interval on the suite is widened by that over the seeds."""
     if study.background.accuracy is None:
         return pd.DataFrame()
     chosen, rows = study.background.accuracy[study.background.accuracy["group"].isin(groups)], []

@@ -36,7 +36,6 @@ class Sheet(NamedTuple):
 
 
 def style(number: int) -> tuple[str, str]:
-    """A colour and a marker."""
     return _COLOURS[number % len(_COLOURS)], _MARKERS[number % len(_MARKERS)]
 
 
@@ -56,7 +55,7 @@ def line(axes: Any, x: Any, rows: pd.DataFrame, label: str, number: int, scale: 
 
 
 def thin_line(axes: Any, x: Any, y: Any, kind: str, number: int) -> None:
-    """One of `KINDS_OF_LINE`. A single point becomes a short stroke."""
+    """Draw one of `KINDS_OF_LINE`. A single point becomes a short stroke."""
     x, y = list(x), list(y)
     if pd.notna(y).any():
         x, y = ([x[0] - 0.35, x[0] + 0.35], y * 2) if len(x) == 1 else (x, y)
@@ -70,7 +69,7 @@ def chance_lines(axes: Any, x: Any, rows: pd.DataFrame, number: int, scale: floa
 
 
 def _add_legend(figure: Figure, width: float) -> float:
-    """Above the panels. Returns its height."""
+    """Add the legend above the panels, and return its height."""
     entries: dict[str, Any] = {}
     for axes in figure.axes:
         entries |= {label: handle for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)}
@@ -88,9 +87,9 @@ def _add_legend(figure: Figure, width: float) -> float:
 
 def _draw(panel: Panel, axes: Any, width: float) -> None:
     panel.draw(axes)
-    room = int(width * _CHARACTERS_IN_AN_INCH)
-    parts = panel.title.split(", ", 1) if len(panel.title) > room else [panel.title]
-    lines = [line for part in parts for line in textwrap.wrap(part, room, break_on_hyphens=False)]
+    length = int(width * _CHARACTERS_IN_AN_INCH)
+    parts = panel.title.split(", ", 1) if len(panel.title) > length else [panel.title]
+    lines = [line for part in parts for line in textwrap.wrap(part, length, break_on_hyphens=False)]
     axes.set_title("\n".join(lines[:3]), loc="left")
     if axes.axison:
         axes.grid(alpha=0.25)
@@ -115,7 +114,7 @@ def pages(sheet: Sheet) -> Iterator[Figure]:
 
 
 def single_panels(sheet: Sheet) -> Iterator[tuple[str, Figure]]:
-    """Each at the width of a column, with a name for its file. Fixed margins save most of the time of drawing."""
+    """Yield each panel at a column's width, with its file's name. Fixed margins save most of the time."""
     for number, panel in enumerate(itertools.chain(*sheet.rows) if sheet.has_single_panels else (), 1):
         figure = Figure()
         _draw(panel, axes := figure.add_subplot(), COLUMN_WIDTH - 0.7)

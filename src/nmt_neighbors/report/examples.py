@@ -11,13 +11,13 @@ from nmt_neighbors.report.study import Study
 _LINE_LENGTH = 31  # characters that fit beside a scatter plot
 
 
-def in_context(item: dict[str, Any], reach: int) -> str:
+def in_context(item: dict[str, Any], radius: int) -> str:
     words, index = item["words"], item["index"]
-    before, after = " ".join(words[max(0, index - reach) : index]), " ".join(words[index + 1 : index + 1 + reach])
-    before = before if len(before) <= 12 * reach else "…" + before[1 - 12 * reach :]
+    before, after = " ".join(words[max(0, index - radius) : index]), " ".join(words[index + 1 : index + 1 + radius])
+    before = before if len(before) <= 12 * radius else "…" + before[1 - 12 * radius :]
     whole = item["token"].lstrip("▁Ġ").lower() == words[index].lower()
     own = short(words[index], 24) + ("" if whole else f", piece {short(item['token'], 16)}")
-    return f"{before} [{own}] {short(after, 12 * reach)}".strip()
+    return f"{before} [{own}] {short(after, 12 * radius)}".strip()
 
 
 def _in_one_line(item: dict[str, Any]) -> str:
@@ -33,7 +33,7 @@ def _in_one_line(item: dict[str, Any]) -> str:
 
 
 def _scatter(groups: list[list[dict[str, Any]]], axes: Any) -> None:
-    """Points carry only their rank, since near neighbours would hide each other's words."""
+    """Draw the states. Points carry only their rank, since near neighbours would hide each other's words."""
     axes.axis("off")
     plane, line = axes.inset_axes((0, 0.02, 0.23, 0.96), xticks=[], yticks=[]), itertools.count()
     for number, (group, marker, sign) in enumerate(zip(groups, "^s", "△□", strict=True)):

@@ -27,7 +27,7 @@ def _joined(parts: list[str]) -> str:
 
 
 def _each(rows: pd.DataFrame) -> str:
-    """The highest first. Of many systems, only the two ends."""
+    """List the systems' means, highest first. Of many systems, only the two ends."""
     named = [f"{_percent(row.mean)} for {row.system}" for row in rows.itertuples()]
     return _joined(named) if len(named) <= _MOST_NAMED else f"from {named[-1]} to {named[0]}"
 
@@ -48,7 +48,7 @@ def _against_chance(rows: pd.DataFrame) -> str:
 
 class _OfText:
     def __init__(self, study: Study, rows: pd.DataFrame) -> None:
-        self._study, self._all = study, rows
+        self._study = study
         learned = rows[~rows["system"].map(study.is_control)]
         self._rows = (learned if len(learned) else rows).sort_values("mean", ascending=False, kind="stable")
 
@@ -123,7 +123,7 @@ def of(study: Study) -> list[Finding]:
 
 
 def as_text(study: Study, findings: list[Finding]) -> str:
-    """For the terminal, with the warnings first."""
+    """Return the findings for the terminal, with the warnings first."""
     lines = [f"{', '.join(runs)}. {note}" for note, runs in study.warnings.items()]
     lines += [f"{finding.text}: {finding.sentence}" if finding.text else finding.sentence for finding in findings]
     return "".join(f"{line}\n" for line in [*lines, *study.caveats])

@@ -42,7 +42,7 @@ def _save(figure: Any, path: Path) -> None:
 
 
 def _write_figure(item: Item, sheet: drawing.Sheet, folder: Path) -> list[dict[str, Any]]:
-    """Returns each page's name, width and picture."""
+    """Write the figure's files, and return each page's name, width and picture."""
     images = []
     with matplotlib.rc_context(drawing.STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")

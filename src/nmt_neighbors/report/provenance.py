@@ -50,15 +50,14 @@ _REFERENCES = {  # by a pattern for the names of what was used
 
 
 def _commit() -> str:
-    """Of a checkout, or of an install from a git address."""
+    """Return the commit of a checkout, or of an install from a git address."""
     with contextlib.suppress(OSError, subprocess.CalledProcessError):
         if (WORKFLOW / ".git").exists():
             command = ["git", "describe", "--always", "--abbrev=40", "--exclude=*", "--dirty=, with changes"]
             return subprocess.check_output(command, cwd=WORKFLOW, text=True, stderr=subprocess.DEVNULL).strip()
     with contextlib.suppress(metadata.PackageNotFoundError, KeyError):
-        return json.loads(metadata.distribution("nmt-neighbors").read_text("direct_url.json") or "{}")["vcs_info"][
-            "commit_id"
-        ]
+        origin = json.loads(metadata.distribution("nmt-neighbors").read_text("direct_url.json") or "{}")
+        return origin["vcs_info"]["commit_id"]
     return "not known: the package was not installed from git"
 
 
@@ -81,14 +80,13 @@ def _run(study: Study) -> pd.DataFrame:
 
 
 def describe_source(source: Any) -> str:
-    """In a few words."""
     if isinstance(source, dict):
         return ", ".join(dict.fromkeys(source["files"].values())) if "files" in source else source["table"]
     return str(source)
 
 
 def sources_of(study: Study, name: str) -> list[Any]:
-    """Of a set of the corpus. One that was drawn has those of `train`."""
+    """Return the sources of a set of the corpus. A set that was drawn has those of `train`."""
     corpus = study.background.config.get("corpus", {})
     given = corpus["test"][name.removeprefix("test.")] if name.startswith("test.") else corpus.get(name, [])
     return sources_of(study, "train") if isinstance(given, int) else given
@@ -122,7 +120,6 @@ def references(study: Study) -> list[str]:
 
 
 def tables(study: Study) -> dict[str, pd.DataFrame]:
-    """By title. The first two matter most."""
     versions = {}
     for name in _PACKAGES.split():
         with contextlib.suppress(metadata.PackageNotFoundError):

@@ -29,7 +29,7 @@ def _is_of(run: Run, row: dict[str, Any]) -> bool:
 
 
 def _scores(study: Study, run: Run) -> dict[str, float]:
-    """Its BLEU on each test set, and its accuracy on each suite."""
+    """Return the run's BLEU on each test set, and its accuracy on each suite."""
     translations, accuracy = study.background.translations, study.background.accuracy
     overall = [] if accuracy is None else accuracy[accuracy["group"] == "all"].to_dict("records")
     bleu = {f"BLEU: {row['test_set']}": row["bleu"] for row in translations if "bleu" in row and _is_of(run, row)}
@@ -59,7 +59,7 @@ def trainings(study: Study) -> pd.DataFrame:
 
 
 def _spread_of(seeds: pd.DataFrame) -> dict[str, float]:
-    """Of one metric's rows, one for each seed. In percentage points."""
+    """Return the spread of one metric's rows, one for each seed, in percentage points."""
     means = 100 * seeds["mean"]
     between_seeds = _DEVIATIONS_TO_95 * means.std(ddof=1)
     between_texts = 100 * (seeds["ci_high"] - seeds["ci_low"]).mean() / 2

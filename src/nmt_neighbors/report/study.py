@@ -48,7 +48,7 @@ class Study:
         self.texts = list(dict.fromkeys(self.text_of.values()))
 
     def in_text(self, text: str) -> str:
-        """For a title."""
+        """Return a title's suffix that names the text, if there are several."""
         return f" ({text})" if len(self.texts) > 1 else ""
 
     def _role(self, system: str) -> Role:
@@ -83,7 +83,6 @@ class Study:
 
     @cached_property
     def has_layers(self) -> bool:
-        """Whether any system has two."""
         return bool(self.metrics.groupby("system")["layer"].nunique().max() > 1)
 
     @cached_property
@@ -114,7 +113,7 @@ class Study:
 
     @cached_property
     def differences(self) -> pd.DataFrame:
-        """Between systems, in their headline rows."""
+        """The differences between systems in their headline rows."""
         return differences(self.headlines(self.metrics.query("space == 'raw'")))
 
     def bleu_of(self, direction: str, system: str) -> float | None:
@@ -126,7 +125,7 @@ class Study:
     @cached_property
     def verdicts(self) -> Verdicts:
         learned = [system for system in self.systems if not self.is_control(system)]
-        # That of a model which was brought has another tokeniser, and so other positions.
+        # The control of a pretrained model has another tokeniser, and so other positions.
         untrained = [s for s in self.systems if self._role(s).untrained and self._role(self.base(s)).arch]
         names = Names(
             recurrent=[system for system in learned if system in self.with_halves],
@@ -155,7 +154,7 @@ class Study:
 
     @cached_property
     def first_seeds(self) -> dict[tuple[str, str], dict[str, Any]]:
-        """By direction and system."""
+        """The first seed's run of each direction and system."""
         first: dict[tuple[str, str], dict[str, Any]] = {}
         for run in sorted(self.runs, key=lambda run: self.texts.index(self.text_of[run["direction"], run["system"]])):
             first.setdefault((run["direction"], run["system"]), run)
@@ -163,7 +162,7 @@ class Study:
 
     @property
     def examples_by_text(self) -> dict[str, dict[str, dict[str, Any]]]:
-        """And by system, controls aside."""
+        """The examples by text and system, without the controls."""
         examples: dict[str, dict[str, dict[str, Any]]] = {}
         for (direction, system), run in self.first_seeds.items():
             if not self.is_control(system):
@@ -172,7 +171,6 @@ class Study:
 
     @cached_property
     def caveats(self) -> list[str]:
-        """What must be said beside any finding."""
         caveats = []
         if unseeded := [system for system in self.short_of_seeds if self.arch(system)]:
             whose = (

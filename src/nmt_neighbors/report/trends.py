@@ -50,7 +50,7 @@ def _sheet(
 
 
 def _by_layer(study: Study, shown: list[tuple[str, str]]) -> Sheet | None:
-    """If no system has two layers, the systems stand side by side."""
+    """Draw the metrics by layer. If no system has two layers, the systems stand side by side."""
     overall = study.headlines(study.averaged)
     if study.has_layers:
         return _sheet(study, overall.assign(layer=overall["layer"].clip(lower=0)), "layer", "layer", shown=shown)

@@ -30,7 +30,7 @@ def count_earlier(states: np.ndarray, types: np.ndarray) -> np.ndarray:
     suspects = np.flatnonzero(first != np.arange(len(first)))
 
     def confirm(piece: slice) -> np.ndarray:
-        """Equal fingerprints are no proof, and a row that was wrongly left out would be a wrong result."""
+        """Compare the rows themselves, since equal fingerprints are no proof."""
         rows = suspects[piece]
         return rows[(states[rows] == states[first[rows]]).all(1) & (types[rows] == types[first[rows]])]
 
@@ -40,6 +40,6 @@ def count_earlier(states: np.ndarray, types: np.ndarray) -> np.ndarray:
     return counts
 
 
-def contenders(states: np.ndarray, types: np.ndarray, k: int) -> np.ndarray:
+def candidate_rows(states: np.ndarray, types: np.ndarray, k: int) -> np.ndarray:
     """The rows that can be in a list."""
     return np.flatnonzero(count_earlier(states, types) <= k)

@@ -3,10 +3,12 @@
 A deep search goes on to `settings.depth`. The ranks past k are the reserve, which only the intervals read.
 """
 
+import importlib
 import itertools
 from collections.abc import Iterable
-from dataclasses import fields, replace
+from dataclasses import fields
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,69 +16,75 @@ import pandas as pd
 from nmt_neighbors.bundle.contents import Bundle
 from nmt_neighbors.errors import InputError
 from nmt_neighbors.files import formats
-from nmt_neighbors.search import survey
+from nmt_neighbors.search.copies import candidate_rows
 from nmt_neighbors.search.engines import ENGINES
 from nmt_neighbors.search.memory import require_memory
-from nmt_neighbors.search.problem import ByView, Problem, in_order
+from nmt_neighbors.search.problem import ByView, Problem, Solution, in_order
 from nmt_neighbors.search.settings import VIEWS, Settings
-from nmt_neighbors.search.survey import Survey
 
 Lists = dict[tuple[str, str], pd.DataFrame]  # by part and view
+Recall = dict[tuple[str, str], float]  # likewise; empty after an exact search
 _TIE = 2e-7  # float32 cannot order two cosines near 1 that are closer than this
 
 
-def solve(problem: Problem) -> ByView:
-    """With the engine that the problem's settings name."""
-    return ENGINES[problem.settings.search].load().solve(problem)
+class Found(NamedTuple):
+    lists: Lists
+    recall: Recall
 
 
-def search(
-    parts: dict[str, np.ndarray], surveyed: Survey, settings: Settings, shard: int, shards: int, device: str, deep: bool
-) -> Lists:
-    all_queries = settings.queries(surveyed.types, surveyed.census)
-    ranks = min(settings.depth if deep else settings.k, len(surveyed.types))
-    require_memory(len(all_queries) // shards, ranks)
-    lists: Lists = {}
-    for part, states in parts.items():
-        problem = Problem(
-            states=np.asarray(states) if isinstance(states, np.memmap) else states,  # a memmap is slow to index
-            types=surveyed.types,
-            settings=replace(settings, k=ranks),
-            queries=all_queries[shard::shards],
-            all_queries=all_queries,
-            candidates=surveyed.candidates(part, ranks),
-            spelling=surveyed.spelling,
-            device=device,
-            reserve=max(0, ranks - settings.k),
-        )
-        lists |= {(part, view): frame for view, frame in solve(problem).items()}
-    return lists
+def _solve(problem: Problem) -> Solution:
+    return importlib.import_module(ENGINES[problem.settings.search].module).solve(problem)
+
+
+def _spelling(bundle: Bundle) -> np.ndarray:
+    """Return, by token, a number that is equal for types that differ only in case or word markers."""
+    types, names = pd.factorize(bundle.tokens["token"])
+    return pd.factorize(pd.Index([str(name).strip("▁Ġ#@").lower() for name in names]))[0][types]
 
 
 def find(
     bundle: Bundle, settings: Settings, shard: int = 0, shards: int = 1, device: str = "cpu", deep: bool = False
-) -> Lists:
-    return search(bundle.parts, survey.take(bundle), settings, shard, shards, device, deep)
+) -> Found:
+    types, found = bundle.types, Found({}, {})
+    all_queries = settings.queries(types, bundle.word_counts)
+    ranks = min(settings.depth if deep else settings.k, len(types))
+    require_memory(len(all_queries) // shards, ranks)
+    for part, states in bundle.parts.items():
+        problem = Problem(
+            states=np.asarray(states) if isinstance(states, np.memmap) else states,  # a memmap is slow to index
+            types=types,
+            settings=settings,
+            ranks=ranks,
+            queries=all_queries[shard::shards],
+            all_queries=all_queries,
+            candidates=candidate_rows(bundle.raw_parts[part], types, ranks),  # equal states stay so when standardised
+            spelling=_spelling(bundle),
+            device=device,
+        )
+        solution = _solve(problem)
+        found.lists.update({(part, view): frame for view, frame in solution.lists.items()})
+        found.recall.update({(part, view): recall for view, recall in solution.recall.items()})
+    return found
 
 
 def of_arrays(states: np.ndarray, types: np.ndarray, settings: Settings, device: str = "cpu") -> ByView:
-    """For states that are in no bundle. `types` is equal for tokens of one type."""
-    frames = find(Bundle(states, pd.DataFrame({"token": types})), settings, device=device)
+    """Search states that are in no bundle. `types` is equal for tokens of one type."""
+    frames = find(Bundle(states, pd.DataFrame({"token": types})), settings, device=device).lists
     return {view: frames["full", view] for view in VIEWS}
 
 
-def of_outside_queries(text: Bundle, queries: Bundle, settings: Settings) -> ByView:
+def of_outside_queries(text: Bundle, queries: Bundle, settings: Settings) -> Found:
     """Every query's lists among the text's states, whatever its type's count. `query` is a row of `queries`."""
     if queries.states.shape[1] != text.states.shape[1]:
         raise InputError(f"`queries` has {queries.states.shape[1]} dimensions, and `states` has {text.states.shape[1]}")
     first, ranks = len(text.tokens), min(settings.k, len(text.tokens))
     both = Bundle(np.concatenate([text.states, queries.states]), pd.concat([text.tokens, queries.tokens]))
-    surveyed, asked = survey.take(both), np.arange(first, len(both.tokens))
+    types, asked = both.types, np.arange(first, len(both.tokens))
     require_memory(len(asked), ranks)
-    candidates = surveyed.candidates("full", ranks)
-    candidates, cut = candidates[candidates < first], replace(settings, k=ranks)
-    frames = solve(Problem(both.states, surveyed.types, cut, asked, asked, candidates, surveyed.spelling))
-    return {view: frame.assign(query=frame["query"] - first) for view, frame in frames.items()}
+    candidates = candidate_rows(text.states, types[:first], ranks)
+    lists, recall = _solve(Problem(both.states, types, settings, ranks, asked, asked, candidates, _spelling(both)))
+    renumbered = {("full", view): frame.assign(query=frame["query"] - first) for view, frame in lists.items()}
+    return Found(renumbered, {("full", view): share for view, share in recall.items()})
 
 
 def tie_note(frames: Iterable[pd.DataFrame], k: int) -> str | None:
@@ -102,9 +110,10 @@ def is_our_list(path: Path) -> bool:
     return "view" in about and path.name == file_name(about["part"], about["view"])
 
 
-def write(lists: Lists, settings: Settings, folder: Path, deep: bool = False) -> None:
-    for (part, view), frame in lists.items():
-        about = {"part": part, "view": view, "settings": vars(settings), "audit": frame.attrs}
+def write(found: Found, settings: Settings, folder: Path, deep: bool = False) -> None:
+    for (part, view), frame in found.lists.items():
+        audit = {"recall": found.recall[part, view]} if found.recall else {}
+        about = {"part": part, "view": view, "settings": vars(settings), "audit": audit}
         is_reserve = frame["rank"] >= settings.k
         formats.write_table(folder / file_name(part, view), frame[~is_reserve], **about)
         if deep:
@@ -120,8 +129,15 @@ def stored_settings(folder: Path) -> Settings:
     return Settings(**about["settings"])
 
 
+def stored_recall(folder: Path) -> Recall:
+    """Return what the search measured. Every shard measures the same."""
+    keys = itertools.product(stored_parts(folder), VIEWS)
+    audits = {key: formats.about_table(folder / file_name(*key)).get("audit") for key in keys}
+    return {key: audit["recall"] for key, audit in audits.items() if audit}
+
+
 def _require_settings(path: Path, stored: Settings, wanted: Settings) -> None:
-    """Or the numbers of one search would be given under the signature of another."""
+    """Refuse lists of other settings, whose numbers would be given under the wrong signature."""
     if stored != wanted:
         names = [field.name for field in fields(Settings) if field.compare]
         name = next(name for name in names if getattr(stored, name) != getattr(wanted, name))
@@ -134,17 +150,11 @@ def _require_settings(path: Path, stored: Settings, wanted: Settings) -> None:
 def read_one(
     shards: list[Path], part: str, view: str, settings: Settings, queries: np.ndarray | None = None, deep: bool = False
 ) -> pd.DataFrame:
-    """From the folder of each shard. With `queries`, only the lists of those among them that were searched."""
+    """Read one part's and view's lists from the shards' folders: all of them, or those of `queries`."""
     frames = []
     for folder, kind in itertools.product(shards, ("neighbors", "reserve") if deep else ("neighbors",)):
         path = folder / file_name(part, view, kind)
         frame, about = formats.read_table(path)
         _require_settings(path, Settings(**about["settings"]), settings)
         frames.append(frame if queries is None else frame[frame["query"].isin(queries)])
-    joined = in_order(frames)
-    joined.attrs = about["audit"]  # every shard makes the same one
-    return joined
-
-
-def read(shards: list[Path], parts: Iterable[str], settings: Settings) -> Lists:
-    return {(part, view): read_one(shards, part, view, settings) for part in parts for view in VIEWS}
+    return in_order(frames)

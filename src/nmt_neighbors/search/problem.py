@@ -1,6 +1,7 @@
 """What is searched, and the final ranking that every engine shares."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,12 +19,17 @@ class Problem:
     states: np.ndarray  # [tokens, dimensions]. It may be computed as it is read, so index it only by rows
     types: np.ndarray  # by token: equal for tokens of one type, which the view `other` keeps out of each other's lists
     settings: Settings
+    ranks: int  # the length of a list. Those past `settings.k` serve only the intervals
     queries: np.ndarray
     all_queries: np.ndarray  # of all the shards, so that each shard can choose and tune alike
     candidates: np.ndarray  # the rows that can be in a list; the others repeat a state too often
     spelling: np.ndarray  # by token: equal for types that differ only in case or word markers
     device: str = "cpu"
-    reserve: int = 0  # so many of the `settings.k` ranks, the last, serve only the intervals. Recall is of the others
+
+
+class Solution(NamedTuple):
+    lists: ByView  # rows of `query rank neighbor cosine`, ordered as `rank` orders them
+    recall: dict[str, float]  # by view, as an engine that may miss neighbours measured it on the first k ranks
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from nmt_neighbors.errors import InputError, suggestion
 from nmt_neighbors.search.engines import ENGINES
 
 if TYPE_CHECKING:
-    from nmt_neighbors.bundle.contents import Census
+    from nmt_neighbors.bundle.contents import WordCounts
 
 VIEWS = ("all", "other")
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # multiplying by it scrambles a number
@@ -57,16 +57,16 @@ class Settings:
         """The ranks that are searched, so that most lists in a half are full."""
         return 2 * self.k_in_a_half + max(2, 8 - self.k)
 
-    def queries(self, types: np.ndarray, census: "Census | None" = None) -> np.ndarray:
-        """Their rows. The same tokens give the same sample, so that systems are compared on the same queries."""
-        rows = self.in_band(types, census)
-        if self.sample and census:  # a word's lot goes by its place in the text, whichever other words a model has
-            lots = census.places[rows].astype(np.uint64) * _GOLDEN
-            return np.sort(rows[np.argsort((lots ^ lots >> np.uint64(32)) * _GOLDEN)[: self.sample]])
+    def queries(self, types: np.ndarray, word_counts: "WordCounts | None" = None) -> np.ndarray:
+        """Return the queries' rows. The same tokens give the same sample, so that systems share their queries."""
+        rows = self.in_band(types, word_counts)
+        if self.sample and word_counts:  # a word's random key depends only on its place in the text
+            keys = word_counts.places[rows].astype(np.uint64) * _GOLDEN
+            return np.sort(rows[np.argsort((keys ^ keys >> np.uint64(32)) * _GOLDEN)[: self.sample]])
         return np.sort(np.random.RandomState(1).permutation(rows)[: self.sample]) if self.sample else rows
 
-    def in_band(self, types: np.ndarray, census: "Census | None" = None) -> np.ndarray:
-        counts = census.counts if census else np.bincount(types)[types]
+    def in_band(self, types: np.ndarray, word_counts: "WordCounts | None" = None) -> np.ndarray:
+        counts = word_counts.counts if word_counts else np.bincount(types)[types]
         rows = np.flatnonzero((counts >= self.min_count) & (counts <= self.max_count))
         if not len(rows):
             raise InputError(

@@ -19,13 +19,13 @@ class Scanner:
         return np.sqrt(np.einsum("nd,nd->n", self.states[block], self.states[block], dtype=np.float64))
 
     def rough_cosines(self, vectors: np.ndarray) -> np.ndarray:
-        """[states] for one vector, and [states, vectors] for several."""
+        """Return float32 cosines: [states] for one vector, and [states, vectors] for several."""
         directions = unit(vectors).T.astype(np.promote_types(self.states.dtype, np.float32))
         products = np.concatenate([self.states[block] @ directions for block in self._blocks])
         return (products.T / self._lengths).T.astype(np.float32)
 
     def best(self, vector: np.ndarray, rough: np.ndarray, allowed: np.ndarray, k: int) -> pd.DataFrame:
-        """`rank neighbor cosine`, as every engine would give them. `allowed` is a mask of the candidates."""
+        """Return `rank neighbor cosine`, as every engine would give them. `allowed` is a mask of the candidates."""
         cosines = rough[allowed]
         kth_best = np.partition(cosines, -k)[-k] if len(cosines) >= k else -np.inf
         near = np.flatnonzero(allowed & (rough >= kth_best - _MARGIN))

@@ -11,7 +11,7 @@ from nmt_neighbors.config.load import load
 from nmt_neighbors.selftest import grammar
 from nmt_neighbors.train.store import Training
 
-# Wide enough for a card to choose the kinds of kernel that it uses for real models
+# Wide enough for a GPU to choose the kinds of kernel that it uses for real models
 MODELS: dict[str, dict[str, Any]] = {
     "lstm": {"embed_dim": 32, "hidden_dim": 128, "decoder_dim": 64},
     "transformer": {"embed_dim": 64, "ffn_dim": 128, "layers": 2, "heads": 2, "normalize_before": True},

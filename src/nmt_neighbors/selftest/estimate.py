@@ -9,10 +9,10 @@ _SEARCHES = 1 + 0.5 + 0.5 + 0.5
 
 
 def training_hours(pieces_a_second: float) -> float:
-    """For one architecture in both directions."""
+    """Return the hours for one architecture in both directions."""
     return _DIRECTIONS * EPOCHS * _EPOCH_PIECES / pieces_a_second / 3600
 
 
 def search_hours(pairs_a_second: float) -> float:
-    """For all four models."""
+    """Return the hours for all four models."""
     return _DIRECTIONS * _SEARCHES * _STATES * (_STATES / 2) / pairs_a_second / 3600

@@ -8,6 +8,7 @@ import numpy as np
 from nmt_neighbors.bundle.dump import dump
 from nmt_neighbors.bundle.folder import read_bundle
 from nmt_neighbors.contrastive import scoring
+from nmt_neighbors.models.opening import open_model
 from nmt_neighbors.models.reading import Sentence
 from nmt_neighbors.models.sources import HuggingFaceFolder, TrainedFolder
 from nmt_neighbors.selftest import grammar
@@ -46,7 +47,7 @@ def _models(bench: Bench, kind: str) -> tuple[Any, Any]:
         from nmt_neighbors.selftest.training import cpu_model
 
         source = TrainedFolder(cpu_model(bench, kind))
-    return source.open("en-de", bench.device), source.open("en-de", "cpu")
+    return open_model(source, "en-de", bench.device), open_model(source, "en-de", "cpu")
 
 
 def check_states(bench: Bench, kind: str) -> str:

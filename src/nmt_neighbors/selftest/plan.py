@@ -38,13 +38,13 @@ class Plan:
         )
         return self._task("training.check_resuming", arch)()
 
-    def _with_cards_free(self, function: str) -> str:
-        """For a check that starts processes of its own: a card in exclusive mode admits one at a time."""
+    def _with_gpus_free(self, function: str) -> str:
+        """Run a check that starts its own processes. A GPU in exclusive mode admits only one at a time."""
         self._worker.stop()
         return self._task(function)()
 
     def device(self) -> Step:
-        return Step("device", self._task("card.check_device"))
+        return Step("device", self._task("device.check_device"))
 
     def checks(self) -> Iterator[Step]:
         no_fairseq = _missing("fairseq")
@@ -59,11 +59,11 @@ class Plan:
         yield Step("search: FAISS", self._task("searching.check_faiss"), _missing("faiss"))
         yield Step("parse: spaCy", self._task("parsers.check_spacy"), _missing("spacy"))
         yield Step("parse: Stanza", self._task("parsers.check_stanza"), _missing("stanza"))
-        one_card = "it needs two cards" if self._bench.device == "cuda" and len(devices.cards()) < 2 else ""
+        one_gpu = "it needs two GPUs" if self._bench.device == "cuda" and len(devices.gpus()) < 2 else ""
         yield Step(
-            "two processes", partial(self._with_cards_free, "training.check_two_processes"), no_fairseq or one_card
+            "two processes", partial(self._with_gpus_free, "training.check_two_processes"), no_fairseq or one_gpu
         )
-        yield Step("Snakemake", partial(self._with_cards_free, "scheduling.check_snakemake"), _missing("snakemake"))
+        yield Step("Snakemake", partial(self._with_gpus_free, "scheduling.check_snakemake"), _missing("snakemake"))
 
     def _training_speed(self, system: str) -> str:
         rate, peak_bytes = self._worker.call("selftest.speed.training", self._bench, system)

@@ -39,11 +39,11 @@ def _compare(lists: dict[str, pd.DataFrame], states: np.ndarray, types: np.ndarr
 
 def check_exact(bench: Bench) -> str:
     states, types = _hard_states()
-    if bench.device != "cpu":  # and as on a card that is too small to hold the states
-        from nmt_neighbors.search import tensor
+    if bench.device != "cpu":  # and as on a GPU that is too small to hold the states
+        from nmt_neighbors.search.exact import gpu
 
         queries = _SETTINGS.queries(types)
-        _compare(tensor.search(states, types, queries, _SETTINGS.k, bench.device, memory=3_000_000), states, types)
+        _compare(gpu.search(states, types, queries, _SETTINGS.k, bench.device, memory=3_000_000), states, types)
     return _compare(searches.of_arrays(states, types, _SETTINGS, device=bench.device), states, types)
 
 

@@ -18,12 +18,12 @@ from nmt_neighbors.selftest.bench import Bench
 
 _VOCABULARY, _MEDIAN_PIECES, _LONGEST_PIECES = 32_000, 25, 150  # roughly as in WMT15 after BPE
 _BATCHES, _ROUNDS = 24, 3  # the first round warms up a GPU
-_SECONDS = 12  # after which no further update is begun
+_SECONDS = 12  # after which no further update is started
 
 
 class Speed(NamedTuple):
     rate: float  # target pieces, or pairs of states, a second
-    peak_bytes: int  # of the card; on a CPU, the most that the process has held so far
+    peak_bytes: int  # of the GPU; on a CPU, the most that the process has held so far
 
 
 def _peak_bytes(device: str) -> int:
@@ -32,7 +32,7 @@ def _peak_bytes(device: str) -> int:
     return 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
 
-def _start_afresh(device: str) -> None:
+def _reset_peak_memory(device: str) -> None:
     gc.collect()  # earlier trainers, which would count towards the peak
     if device == "cuda":
         torch.cuda.empty_cache()
@@ -65,16 +65,16 @@ def _rate(trainer: Any, batches: Sequence[Any], deadline: float) -> tuple[float,
         done += 1
         if time.monotonic() > deadline:
             break
-    trainer.take_loss()  # which waits for the card
+    trainer.take_loss()  # which waits for the GPU
     return sum(batch.target_pieces for batch in batches[:done]) / (time.monotonic() - started), done == len(batches)
 
 
 def training(bench: Bench, name: str) -> Speed:
-    """Of one of the paper preset's systems."""
+    """Measure the training of one of the paper preset's systems."""
     from nmt_neighbors.train.store import Training
     from nmt_neighbors.train.trainer import Trainer
 
-    _start_afresh(bench.device)
+    _reset_peak_memory(bench.device)
     torch.set_num_threads(bench.threads)
     system = load([{"extends": "paper"}]).systems[name].to_train()
     trainer = Trainer(Training(random_corpus(bench.folder / "random"), "en-de", 1, system, bench.device))
@@ -93,7 +93,7 @@ def training(bench: Bench, name: str) -> Speed:
 
 
 def _search_seconds(rows: int, device: str) -> float:
-    """On 1,024 dimensions, with half of the states as queries. Each type is a cloud of 50 states."""
+    """Time a search on 1,024 dimensions, with half of the states as queries, in types of 50 states."""
     rng = np.random.default_rng(0)
     types = rng.permutation(rows) // 50
     states = rng.standard_normal((rows, 1024), np.float32)
@@ -104,8 +104,8 @@ def _search_seconds(rows: int, device: str) -> float:
 
 
 def search(bench: Bench) -> Speed:
-    """At the first size that takes long enough to be timed."""
-    _start_afresh(bench.device)
+    """Measure the search at the first size that takes long enough to be timed."""
+    _reset_peak_memory(bench.device)
     _search_seconds(2500, bench.device)  # which loads the code
     for rows in (10_000, 40_000, 200_000):
         if (seconds := _search_seconds(rows, bench.device)) > 1.5:

@@ -23,7 +23,7 @@ def _gradients(model: Any) -> np.ndarray:
 
 
 def _gradient_error(bench: Bench, arch: str, precision: str) -> float:
-    """Against fairseq's own collater and criterion, in float32 on the CPU."""
+    """Compare the gradients with those of fairseq's own collater and criterion, in float32 on the CPU."""
     reference = Trainer(bench.training(arch, "cpu", dropout=0, precision="float32"))
     rows = np.arange(27)  # of mixed lengths
     dataset = reference.task.dataset("train")
@@ -78,7 +78,7 @@ def train_until_killed(bench: Bench, arch: str, heartbeat: Path) -> None:
 
 
 def check_resuming(bench: Bench, arch: str) -> str:
-    """After `train_until_killed`. It has dropout, so the random numbers must be taken up where they were."""
+    """Resume what `train_until_killed` left. With dropout, the random numbers must continue too."""
     killed, undisturbed = _killed_folder(bench, arch), Folder(bench.folder / f"{arch}-undisturbed")
     training = bench.training(arch)
     every = training.system["training"]["validate_every"]

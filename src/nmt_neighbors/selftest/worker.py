@@ -59,7 +59,7 @@ class Worker:
         self._process: Any = None
 
     def stop(self) -> None:
-        """With SIGKILL, as a scheduler would. The next task starts a new process."""
+        """Kill the process, as a scheduler would. The next task starts a new one."""
         if self._process:
             try:
                 os.killpg(self._process.pid, signal.SIGKILL)

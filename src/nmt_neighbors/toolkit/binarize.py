@@ -1,7 +1,7 @@
 """From tokenised text to fairseq's dictionaries and memory-mapped datasets."""
 
 import functools
-from array import array
+import itertools
 from collections import Counter
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -10,8 +10,8 @@ import nmt_neighbors.toolkit.compat  # noqa: F401
 
 # isort: split
 import numpy as np
-from fairseq.data import Dictionary
-from fairseq.data.indexed_dataset import MMapIndexedDataset
+import torch
+from fairseq.data import Dictionary, indexed_dataset
 
 from nmt_neighbors.corpus.subwords import Segmenter, count_words
 from nmt_neighbors.files import atomic
@@ -32,36 +32,18 @@ def _dictionary(text: Path, split: _Split) -> Dictionary:
     return dictionary
 
 
-def _id_type(symbols: int) -> type[np.unsignedinteger]:
-    """What fairseq stores the ids of a dictionary of this size as."""
-    return np.uint16 if symbols < 65500 else np.uint32
-
-
-def _write_dataset(sentences: Iterable[bytes], id_type: type[np.unsignedinteger], stem: Path) -> None:
-    """Each sentence is its ids' bytes, and gets its end symbol here."""
-    end = id_type(Dictionary().eos()).tobytes()
-    sizes = array("i")
-    with open(f"{stem}.bin", "wb") as stream:
-        for sentence in sentences:
-            sizes.append(stream.write(sentence + end) // len(end))
-    with MMapIndexedDataset.Index.writer(f"{stem}.idx", id_type) as index:
-        index.write(sizes)
-
-
-def write_ids(sentences: Iterable[np.ndarray], symbols: int, stem: Path) -> None:
-    """Write a dataset of ids that come from no text. `symbols` is the size of the dictionary."""
-    id_type = _id_type(symbols)
-    _write_dataset((ids.astype(id_type).tobytes() for ids in sentences), id_type, stem)
+def write_ids(sentences: Iterable[Iterable[int]], symbols: int, stem: Path) -> None:
+    """Write a dataset, adding each sentence's end symbol. `symbols` is the size of the dictionary."""
+    builder, end = indexed_dataset.make_builder(f"{stem}.bin", "mmap", symbols), Dictionary().eos()
+    for ids in sentences:
+        builder.add_item(torch.from_numpy(np.array([*ids, end])))
+    builder.finalize(f"{stem}.idx")
 
 
 def _write(text: Path, split: _Split, dictionary: Dictionary, stem: Path) -> None:
-    id_type = _id_type(len(dictionary))
-
-    @functools.cache
-    def bytes_of(word: str) -> bytes:
-        return np.array(list(map(dictionary.index, split(word))), id_type).tobytes()
-
-    _write_dataset((b"".join(map(bytes_of, words)) for words in read_sentences(text)), id_type, stem)
+    ids_of = functools.cache(lambda word: list(map(dictionary.index, split(word))))
+    sentences = (itertools.chain.from_iterable(map(ids_of, words)) for words in read_sentences(text))
+    write_ids(sentences, len(dictionary), stem)
 
 
 def _splitter(segmenter: Segmenter, language: str, lowercase: bool) -> _Split:

@@ -19,7 +19,7 @@ if not is_installed():
 
 
 def _import_fairseq() -> None:
-    """fairseq uses config objects as field defaults, which Python 3.11 accepts only if they are hashable."""
+    """Import fairseq, making its config objects hashable, as Python 3.11 demands of field defaults."""
     process = dataclasses._process_class  # type: ignore[attr-defined]
 
     def process_and_hash(cls: type, *args: Any, **kwargs: Any) -> type:
@@ -39,7 +39,7 @@ def _import_fairseq() -> None:
 
 
 def _remove_fast_path() -> None:
-    """Encoder layers call a private torch kernel whose signature has changed, and keep spare weights for it."""
+    """Remove the encoder's fast path, which calls a private torch kernel whose signature has changed."""
     from fairseq.modules.transformer_layer import TransformerEncoderLayerBase
 
     build = TransformerEncoderLayerBase.__init__
@@ -55,7 +55,7 @@ def _remove_fast_path() -> None:
 
 
 def _allow_checkpoint_classes() -> None:
-    """torch goes on refusing every class in a checkpoint, except these, which only hold data."""
+    """Let torch load these classes from a checkpoint, and no others. They only hold data."""
     import numpy as np
     from fairseq.logging import meters
 

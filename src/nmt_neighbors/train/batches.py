@@ -2,20 +2,21 @@
 
 import itertools
 import logging
-from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
+import nmt_neighbors.toolkit.compat  # noqa: F401
+
+# isort: split
 import numpy as np
 import torch
+from fairseq.data.data_utils import collate_tokens
 
 from nmt_neighbors.errors import InputError
 
 _LOG = logging.getLogger(__name__)
 PAD, EOS = 1, 2  # in every fairseq dictionary
 _LONGEST = 1000  # pieces; the models' positions end at 1,024
-_AHEAD = 8
 
 
 class Sample(NamedTuple):
@@ -48,16 +49,8 @@ class Batch(NamedTuple):
 
 
 def _padded(side: Any, rows: np.ndarray, left: bool) -> np.ndarray:
-    """Straight from the file of fairseq's dataset, since its collater takes several torch calls for each sentence."""
-    index = side._index
-    ids = np.frombuffer(side._bin_buffer, index.dtype)
-    starts, lengths = index._pointers[rows, None] // ids.itemsize, index.sizes[rows, None]
-    width = lengths.max(initial=0)
-    positions = np.arange(width) - (width - lengths if left else np.zeros_like(lengths))
-    inside = (positions >= 0) & (positions < lengths)
-    padded = np.full(inside.shape, PAD, np.int64)
-    padded[inside] = ids[(starts + positions)[inside]]
-    return padded
+    sentences = [side[row] for row in rows]
+    return collate_tokens(sentences, PAD, left_pad=left).numpy() if sentences else np.zeros((0, 0), np.int64)
 
 
 class Batches:
@@ -85,17 +78,10 @@ class Batches:
         sample = Sample(_padded(self._dataset.src, own, left=True), _padded(self._dataset.tgt, own, left=False))
         return Batch(sample, len(rows), int(self._dataset.tgt_sizes[rows].sum()))
 
-    def _rows_from(self, step: int) -> Iterator[np.ndarray]:
+    def endless(self, step: int, rank: int = 0, world: int = 1) -> Iterator[Batch]:
+        """Yield the batches from `step` on."""
         first_epoch, used = divmod(step, len(self))
         for epoch in itertools.count(first_epoch):
             order = np.random.RandomState([self._seed, epoch]).permutation(len(self))
-            yield from (self.rows[batch] for batch in order[used if epoch == first_epoch else 0 :])
-
-    def endless(self, step: int, rank: int = 0, world: int = 1) -> Iterator[Batch]:
-        """The batches from `step` on. A thread prepares them ahead, so that a slow disk does not stall the card."""
-        with ThreadPoolExecutor(1) as helper:
-            ordered = (helper.submit(self.collate, rows, rank, world) for rows in self._rows_from(step))
-            ready = deque(itertools.islice(ordered, _AHEAD))
-            for latest in ordered:
-                ready.append(latest)
-                yield ready.popleft().result()
+            for batch in order[used if epoch == first_epoch else 0 :]:
+                yield self.collate(self.rows[batch], rank, world)

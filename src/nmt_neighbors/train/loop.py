@@ -25,7 +25,7 @@ from nmt_neighbors.train.store import Folder, Goal, History, Training, is_whole
 from nmt_neighbors.train.trainer import Trainer
 
 _LOG = logging.getLogger(__name__)
-_UPDATES_BETWEEN_CHECKS = 200  # for divergence; each check waits for the card
+_UPDATES_BETWEEN_CHECKS = 200  # for divergence; each check waits for the GPU
 
 
 class _Worker:
@@ -37,8 +37,8 @@ class _Worker:
         self.loss_sum, self.loss_steps = 0.0, 0.0  # since the last validation
         self.saved_at = time.monotonic()
 
-    def _catch_up(self) -> None:
-        """Wait for the updates that the card still has to make, and stop if they diverged."""
+    def _collect_loss(self) -> None:
+        """Wait for the updates that the GPU still has to make, and stop if they diverged."""
         self.loss_sum += self.trainer.take_loss()
 
     def _decay_rate(self) -> None:
@@ -46,7 +46,7 @@ class _Worker:
         self.trainer.rate_factor = decay ** self.goal.setbacks(self.history)
 
     def _save(self, path: Path, resumable: bool) -> None:
-        self._catch_up()
+        self._collect_loss()
         if self.rank:
             return
         self.trainer.consolidate_optimizer()
@@ -72,7 +72,7 @@ class _Worker:
                 atomic.write_text(self.training.heartbeat, f"{self.folder.path} {self.step}\n")
 
     def _validate(self, update: int) -> None:
-        self._catch_up()
+        self._collect_loss()
         loss = self.trainer.valid_loss()
         if not math.isfinite(loss):
             raise FloatingPointError(f"the validation loss is {loss}")
@@ -93,7 +93,7 @@ class _Worker:
             superseded = loss < best["valid_loss"] and not update % self.goal.validate_every
             self.folder.prune({update} if superseded else {update, int(best["update"])})
 
-    def _attend(self) -> None:
+    def _validate_and_save(self) -> None:
         """Keep, validate and save, as far as this update calls for it. Harmless to repeat."""
         update = self.trainer.get_num_updates()
         if update in self.goal.keep_updates and not self.folder.kept(update).exists():
@@ -104,7 +104,7 @@ class _Worker:
         elif time.monotonic() - self.saved_at > self.training.save_seconds:
             self._checkpoint()
         elif not update % _UPDATES_BETWEEN_CHECKS:
-            self._catch_up()
+            self._collect_loss()
 
     def _salvage(self) -> None:
         """Go on from the newest whole weights. Only the last checkpoint had the optimiser's state."""
@@ -139,7 +139,7 @@ class _Worker:
     def run(self) -> None:
         self._resume()
         limit = math.inf if self.goal.max_updates is None else self.goal.max_updates
-        self._attend()
+        self._validate_and_save()
         self.trainer.begin_epoch(self._epoch() + 1)  # which sets the rate; neither schedule has other use for epochs
         reporter = Reporter(self.training.progress, self.goal, self.step) if self.training.progress else None
         for batch in self.trainer.batches.endless(self.step, self.rank, self.world):
@@ -148,7 +148,7 @@ class _Worker:
             self.trainer.train_step(batch)
             self.step += 1
             self.loss_steps += 1
-            self._attend()
+            self._validate_and_save()
             if reporter and self.rank == 0:
                 reporter.after(self.step, self.history)
 

@@ -17,7 +17,7 @@ from nmt_neighbors.train.store import FORMAT_VERSION, Folder, Goal, Training, is
 _LOG = logging.getLogger(__name__)
 
 
-def _reach(training: Training, folder: Folder, goal: Goal) -> tuple[int, int] | None:
+def _train_to(training: Training, folder: Folder, goal: Goal) -> tuple[int, int] | None:
     """The goal's outcome, or None if the folder has trained past it and the weights are pruned."""
     history = folder.history()
     if goal.outcome(history) is None:
@@ -32,9 +32,9 @@ def _reach(training: Training, folder: Folder, goal: Goal) -> tuple[int, int] | 
     return outcome if outcome and folder.keep(outcome[1]) else None
 
 
-def _reach_or_replay(training: Training, folder: Folder, goal: Goal) -> tuple[Folder, int, int]:
+def _train_or_replay(training: Training, folder: Folder, goal: Goal) -> tuple[Folder, int, int]:
     """A goal that lies behind the folder is trained again in a subfolder, and the longer run stays as it is."""
-    while (outcome := _reach(training, folder, goal)) is None:
+    while (outcome := _train_to(training, folder, goal)) is None:
         folder = Folder(folder.path / f"until-{goal.max_updates}-patience-{goal.patience}")
         _LOG.warning("the stored training has gone past what is asked for; using %s", folder.path)
     return folder, *outcome
@@ -63,12 +63,12 @@ def _weights_at(training: Training, root: Path, update: int, keep: tuple[int, ..
     while not (weights := next(root.rglob(holder.kept(update).name), None)):
         holder = Folder(holder.path / f"until-{update}")
         _LOG.warning("update %d was not kept at the time; training up to it in %s", update, holder.path)
-        _reach(training, holder, Goal(training.system["training"]["validate_every"], update, None, keep))
+        _train_to(training, holder, Goal(training.system["training"]["validate_every"], update, None, keep))
     return _whole(weights, update)
 
 
 def _whole(weights: Path, update: int) -> Path:
-    """Stored weights, which are copied again from the last checkpoint if they are damaged and it holds them."""
+    """Return the weights' path, after copying them again from the last checkpoint if they are damaged."""
     if is_whole(weights):
         return weights
     folder = Folder(weights.parent)
@@ -116,7 +116,7 @@ def obtain(
     )
     source, target_language = languages_of(training.direction)
     with _locked(training, store) as root:
-        folder, stopped, best = _reach_or_replay(training, Folder(root), goal)
+        folder, stopped, best = _train_or_replay(training, Folder(root), goal)
         files = {
             "model.pt": _whole(folder.kept(best), best),
             "source.dict": training.data / f"dict.{source}.txt",

@@ -16,7 +16,7 @@ _ALIGNMENT = 64  # numbers; kernels are fastest on tensors that start at such a 
 
 
 def _assume_padding(tokens: Any) -> None:
-    """fairseq asks `tokens.eq(pad).any()` to see whether it can skip masking, and that waits for the card.
+    """Make `tokens.eq(pad).any()` true without waiting for the GPU. fairseq asks it, to skip masking.
 
     Masking is always right, so this tensor answers yes without looking.
     """
@@ -67,7 +67,7 @@ class Passes:
                 if len(micro_batches) == len(sample.source):
                     raise InputError(
                         "not even one pair fits the GPU's memory beside the model: see whether another program "
-                        f"holds the card, or use a larger card or a smaller model ({error})"
+                        f"holds the GPU, or use a larger GPU or a smaller model ({error})"
                     ) from error
             # Only here, with the error gone, are the failed pass's tensors free.
             self._largest = max(micro_batch.size for micro_batch in micro_batches) / 2

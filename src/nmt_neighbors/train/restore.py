@@ -21,7 +21,7 @@ def _set_aside(model: Path) -> None:
 
 
 def put_back(model: Path, trains_afresh: bool = False) -> None:
-    """`model` is what the rule `train` or `control` wrote. It names its place in the store.
+    """Return a model's weights to the store, if it has lost them. `model` is an output of `train` or `control`.
 
     Weights that must not be used from there are set aside: if another training has that place, or is to take it.
     """

@@ -60,7 +60,7 @@ class Goal:
     min_improvement: float = 0  # in the validation loss; a smaller one does not renew the patience
 
     def _standings(self, history: History) -> Iterator[_Standing]:
-        """After each validation. One that was made only because an earlier, lower limit fell there does not count."""
+        """Yield the standing after each validation, except those made only for an earlier, lower limit."""
         best, to_beat, waited = None, math.inf, 0
         for entry in history:
             update, loss = entry["update"], entry["valid_loss"]

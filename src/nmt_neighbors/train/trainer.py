@@ -1,7 +1,7 @@
 """One process's model and optimiser.
 
-fairseq's Trainer builds them, follows the schedule, and gives checkpoints its format. Its update is replaced by one
-with the same arithmetic that never waits for the card, and that keeps several processes in step.
+fairseq's Trainer builds them, follows the schedule, and gives checkpoints its format. Its `train_step` is replaced by
+one with the same arithmetic that never waits for the GPU, and that keeps several processes in step.
 """
 
 import contextlib
@@ -71,57 +71,29 @@ class Trainer(trainer.Trainer):
         torch.backends.mkldnn.enabled = not mixed  # oneDNN has no bfloat16 LSTM on most processors
         self.passes = Passes(model, criterion, training.device, mixed)
         self.rate_factor = 1.0  # on top of the schedule
-        # Sums over the updates since `take_loss`, which stay on the card until then
+        # Sums over the updates since `take_loss`, which stay on the GPU until then
         self._loss_sum, self._norm_sum = torch.zeros(2, dtype=torch.float64, device=self.device).unbind()
 
-    def _adam_states(self, parameters: list[Any]) -> list[dict[str, Any]]:
-        states = [self.optimizer.optimizer.state[parameter] for parameter in parameters]
-        for parameter, state in zip(parameters, states, strict=True):
-            if not state:
-                state |= {"step": 0, "exp_avg": torch.zeros_like(parameter), "exp_avg_sq": torch.zeros_like(parameter)}
-        return states
-
-    @torch.no_grad()
-    def _clip(self, parameters: list[Any]) -> None:
-        norm = torch.stack(torch._foreach_norm([parameter.grad for parameter in parameters])).norm()
-        self._norm_sum.add_(norm)
-        if limit := self._settings["clip_norm"]:
-            self.passes.gradients.mul_((float(limit) / (norm + 1e-6)).clamp_(max=1))
-
-    @torch.no_grad()
-    def _adam(self, group: dict[str, Any], states: list[dict[str, Any]]) -> None:
-        """fairseq's Adam, with one call for all the parameters where it makes one for each."""
-        step, (beta1, beta2) = max(state["step"] for state in states) + 1, group["betas"]
-        gradients = [parameter.grad for parameter in group["params"]]
-        means, squares = ([state[name] for state in states] for name in ("exp_avg", "exp_avg_sq"))
-        torch._foreach_mul_(means, beta1)
-        torch._foreach_add_(means, gradients, alpha=1 - beta1)
-        torch._foreach_mul_(squares, beta2)
-        torch._foreach_addcmul_(squares, gradients, gradients, value=1 - beta2)
-        denominators = gradients  # their memory is free now, and a nearly full card may have no other
-        torch._foreach_copy_(denominators, squares)
-        self.passes.gradients.sqrt_().add_(group["eps"])
-        size = self.rate_factor * group["lr"] * math.sqrt(1 - beta2**step) / (1 - beta1**step)
-        torch._foreach_addcdiv_(group["params"], means, denominators, value=-size)
-        for state in states:
-            state["step"] = step
-
     def train_step(self, batch: Batch) -> None:
-        """One update. On a GPU it returns before the card is done."""
-        (group,) = self.optimizer.param_groups
-        states = self._adam_states(group["params"])  # before the pass, which takes what memory is left
+        """One update. On a GPU it returns before the GPU is done."""
         self.passes.backward(batch.sample, seed=self._seed + self.get_num_updates())
         if self._world > 1:
             torch.distributed.all_reduce(self.passes.totals)
         self._loss_sum.add_(self.passes.loss / batch.target_pieces)
         per_sentence = self._settings["loss_per"] == "sentence"
         self.passes.gradients.mul_(1 / (batch.sentences if per_sentence else batch.target_pieces))
-        self._clip(group["params"])
-        self._adam(group, states)
+        norm = torch.nn.utils.get_total_norm([parameter.grad for parameter in self.model.parameters()])
+        self._norm_sum.add_(norm)
+        if limit := self._settings["clip_norm"]:
+            self.passes.gradients.mul_((float(limit) / (norm + 1e-6)).clamp_(max=1))
+        scheduled = self.optimizer.get_lr()
+        self.optimizer.set_lr(self.rate_factor * scheduled)
+        self.optimizer.step()
+        self.optimizer.set_lr(scheduled)
         self.set_num_updates(self.get_num_updates() + 1)
 
     def take_loss(self) -> float:
-        """The summed losses, in nats a piece, of the updates since the last call. It waits for the card.
+        """The summed losses, in nats a piece, of the updates since the last call. It waits for the GPU.
 
         Call it before saving: it raises `FloatingPointError` if an update has spoilt the weights.
         """
@@ -133,7 +105,7 @@ class Trainer(trainer.Trainer):
         return loss
 
     def valid_loss(self) -> float:
-        """Nats for each target piece, without label smoothing."""
+        """Return the validation loss in nats for each target piece, without label smoothing."""
         totals = torch.zeros(2, dtype=torch.float64, device=self.device)
         for rows in self._valid_batches.rows[self._rank :: self._world]:
             batch = self._valid_batches.collate(rows)

@@ -115,7 +115,7 @@ class Directives:
         return [planned.need for planned in self._jobs.values() if planned.is_out_of_date]
 
     def _before_attempt(self, planned: _Planned, attempt: int) -> None:
-        """Snakemake asks for a job's resources only when it is about to run the job, and before it deletes anything."""
+        """Guard a job's outputs. Snakemake asks for a job's resources just before it deletes them."""
         if self._invocation.only_touches:  # the user vouches for the outputs as they are
             for output in filter(self._records.exists, planned.outputs):
                 self._records.vouch_for(output, self._script, planned.wildcards, planned.recipe)
@@ -124,27 +124,31 @@ class Directives:
         if not self._invocation.is_dry_run:
             protect.keep_what_is_needed(planned.outputs, self._records, self._invocation.forces("train"))
         planned.attempts.note_start(attempt)
-        if (
-            self._script == "train"
-            and self._invocation.may_submit
-            and planned.attempts.stalled > self._invocation.retries
-        ):
+        is_resubmitted = self._script == "train" and self._invocation.may_submit
+        if is_resubmitted and planned.attempts.stalled > self._invocation.retries:
             raise InputError(
                 f"the training of {planned.settings['model_run']} failed {planned.attempts.stalled} time(s) without "
                 f"a new checkpoint, so the run stops ({planned.log}). {error_in(planned.log)}"
             )
 
+    def _waits(self, wildcards: Any) -> bool:
+        """Return whether the job's settings depend on a checkpoint that has not run. A dry run lists such jobs too."""
+        return tuple(value for _, value in sorted(wildcards.items())) not in self._jobs
+
     def _gpus(self, wildcards: Any) -> int:
+        if self._waits(wildcards):
+            return 0
         need, invocation = self._planned(wildcards).need, self._invocation
         can_use_them = invocation.uses_conda or devices.has_gpu_build(need.gpu_library)
-        return (
-            need.gpus
-            if can_use_them and devices.planned(self._experiment.config.device, invocation.on_a_cluster)
-            else 0
-        )
+        has_them = devices.planned(self._experiment.config.device, invocation.on_a_cluster)
+        return need.gpus if can_use_them and has_them else 0
 
     def _amount(self, resource: str, wildcards: Any, inputs: list[str], attempt: int = 1) -> int:
+        if self._waits(wildcards):
+            return 1
         planned, experiment = self._planned(wildcards), self._experiment
+        if resource == "mem_mb":  # an attempt that advanced had enough, or each time limit would double it
+            attempt -= planned.attempts.advancing
         paths = {*map(Path, inputs), *paths_in(planned.settings)}
         for run, layers in experiment.bundles.items():  # among the results there is only a pointer to these
             if experiment.folder / layout.bundles(run) in paths:
@@ -159,20 +163,16 @@ class Directives:
     def resources(self) -> dict[str, Any]:
         def checked(wildcards: Any, attempt: int) -> int:
             """A resource of its own, so that --set-resources cannot switch the checks off."""
-            if self._invocation.is_main:
+            if self._invocation.is_main and not self._waits(wildcards):
                 self._before_attempt(self._planned(wildcards), attempt)
             return 1
-
-        def memory(wildcards: Any, input: Any, attempt: int) -> int:
-            """An attempt that advanced had enough. Otherwise each time limit would double it, past any node's."""
-            return self._amount("mem_mb", wildcards, input, attempt - self._planned(wildcards).attempts.advancing)
 
         def either(with_gpus: str | None, without: str | None = None) -> Callable[[Any], str | None]:
             return lambda wildcards: with_gpus if self._gpus(wildcards) else without
 
         resources: dict[str, Any] = {
             "checked": checked,
-            "mem_mb": memory,
+            "mem_mb": lambda wildcards, input, attempt: self._amount("mem_mb", wildcards, input, attempt),
             "runtime": lambda wildcards, input, attempt: self._amount("runtime", wildcards, input, attempt),
             "gpu": self._gpus,
             "nodes": lambda wildcards: 1 if self._gpus(wildcards) > 1 else None,  # or Slurm may spread the GPUs

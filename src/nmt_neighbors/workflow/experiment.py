@@ -73,7 +73,7 @@ class Experiment:
             self.problems.append("corpus.labels: the held-out text has none; give it in CoNLL-U, or use semcor")
 
     def _try(self, key: str, read: Callable[[], Any]) -> Any:
-        """So that one pass lists every problem."""
+        """Call `read`, and note its error under `key`, so that one pass lists every problem."""
         try:
             return read()
         except InputError as error:
@@ -94,7 +94,7 @@ class Experiment:
         return Run(name, direction, seed, reads_target or source_of(direction))
 
     def _describe_outside(self) -> None:
-        """This also tells the cache what is to be downloaded."""
+        """Fill `outside`, which also tells the cache what is to be downloaded."""
         for name in self.corpus.names:
             self.outside[f"corpus.{name}"] = self.corpus.sources(name)
         for name in self.config.systems:

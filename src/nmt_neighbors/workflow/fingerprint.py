@@ -38,7 +38,7 @@ def _inspect(path: Path) -> tuple[str, frozenset[Path]]:
 
 @functools.cache
 def of_script(name: str) -> str:
-    """Covers all that it imports, however indirectly, and the release, which signatures name."""
+    """Return a digest of the script, of all that it imports, and of the release, which signatures name."""
     digests: dict[Path, str] = {}
     waiting = [WORKFLOW / "workflow" / "scripts" / f"{name}.py"]
     while waiting:

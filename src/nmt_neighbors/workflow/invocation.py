@@ -10,16 +10,17 @@ from nmt_neighbors.errors import InputError
 
 
 class Invocation:
-    def __init__(self, workflow: Any) -> None:
+    def __init__(self, workflow: Any, snakefile: str) -> None:
         self._workflow = workflow
+        self._is_module = Path(snakefile).resolve() != Path(workflow.main_snakefile).resolve()
         self.is_main: bool = workflow.is_main_process  # and not the Snakemake inside a submitted job
         self.retries: int = workflow.execution_settings.retries if workflow.execution_settings else 0
         # Only a run that submits its jobs has a limit on their number.
         self.may_submit: bool = workflow.resource_settings.nodes is not None
 
     def read_config(self, config: Layer) -> Resolved:
-        """`config` is Snakemake's own. Its merge cannot delete a key, so outside a module we read the files again."""
-        if not self._workflow.modifier.is_main_snakefile():
+        """Resolve the config. Snakemake's merge cannot delete a key, so outside a module the files are read again."""
+        if self._is_module:
             return resolve([dict(config)] if config else [])
         for spellings in (("--config", "-C"), ("--configfile", "--configfiles")):
             if sum(word.partition("=")[0] in spellings for word in sys.argv) > 1 and self.is_main:

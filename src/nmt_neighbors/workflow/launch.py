@@ -21,7 +21,7 @@ Order = dict[str, Any]
 
 
 def _import_this_copy() -> None:
-    """In a conda environment the package is not installed, and its neighbours in site-packages must stay out."""
+    """Import the package from its folder, since a conda environment does not have it installed."""
     package = Path(__file__).parents[1]
     spec = importlib.util.spec_from_file_location("nmt_neighbors", package / "__init__.py")
     assert spec and spec.loader
@@ -30,7 +30,7 @@ def _import_this_copy() -> None:
 
 
 def _limit_threads(threads: int) -> None:
-    """Libraries read these when they are imported."""
+    """Set the variables that libraries read when they are imported."""
     for library in ("OMP", "OPENBLAS", "MKL", "NUMEXPR", "NUMBA", "RAYON"):
         os.environ[f"{library}_NUM_THREADS"] = str(threads)
 

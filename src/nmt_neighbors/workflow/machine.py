@@ -114,5 +114,5 @@ def _disk_problems(experiment: Experiment) -> list[str]:
 def problems(experiment: Experiment, needs_gpus_here: bool) -> list[str]:
     config = experiment.config
     gpus = max([1, *(system.training.processes for system in config.systems.values() if system.training)])
-    lacks_gpus = needs_gpus_here and devices.wanted(config.device) and gpus > len(devices.cards())
+    lacks_gpus = needs_gpus_here and devices.wanted(config.device) and gpus > len(devices.gpus())
     return ([devices.shortage(gpus)] if lacks_gpus else []) + _disk_problems(experiment)

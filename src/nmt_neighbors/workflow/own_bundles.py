@@ -27,7 +27,7 @@ def _run(name: str, bundle: OwnBundle, direction: str) -> Run:
 
 
 def _chosen(layers: list[OwnBundle], asked: list[int | str]) -> list[OwnBundle]:
-    """`layers` are one run's, lowest first."""
+    """Return the asked ones among a run's layers, which come lowest first."""
     if "all" in asked:
         return layers
     numbers = [bundle.layer for bundle in layers]

@@ -34,10 +34,10 @@ def _read_experiment(invocation: Invocation, config: dict[str, Any]) -> Experime
 
 
 class Plan:
-    """`workflow`, `config` and `rules` are the Snakefile's objects of those names."""
+    """The experiment and its jobs. `snakefile` is our own, and the other arguments are its objects of those names."""
 
-    def __init__(self, workflow: Any, config: dict[str, Any], rules: Any) -> None:
-        self._invocation, self._rules, self._started = Invocation(workflow), rules, time.time()
+    def __init__(self, workflow: Any, snakefile: str, config: dict[str, Any], rules: Any) -> None:
+        self._invocation, self._rules, self._started = Invocation(workflow, snakefile), rules, time.time()
         self.experiment = _read_experiment(self._invocation, config)
         self._directives: list[Directives] = []
         if self._invocation.is_main:
@@ -46,9 +46,8 @@ class Plan:
 
     def jobs(self, rule: str, **description: Any) -> Directives:
         """Return the directives of a rule. `JobKind` explains the arguments."""
-        self._directives.append(
-            Directives(JobKind(rule, **description), self._rules, self.experiment, self._invocation)
-        )
+        kind = JobKind(rule, **description)
+        self._directives.append(Directives(kind, self._rules, self.experiment, self._invocation))
         return self._directives[-1]
 
     def environment(self, wildcards: Any) -> str:

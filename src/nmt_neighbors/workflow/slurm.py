@@ -15,7 +15,7 @@ _GOING_ON = re.compile("PENDING|RUNNING|COMPLETING|CONFIGURING|REQUEUE|SUSPENDED
 
 
 def _still_queued(job_id: str) -> bool:
-    """If the controller does not answer, the job counts as queued, and the next poll asks again."""
+    """Ask squeue. If the controller does not answer, the job counts as queued until the next poll."""
     command = ["squeue", "--noheader", "--format=%T", f"--jobs={job_id}"]
     try:
         answer = subprocess.run(command, capture_output=True, text=True, timeout=60, check=False)
@@ -49,7 +49,7 @@ class States:
 
 
 def gpu_options(resources: Any) -> str | None:
-    """For a model such as `a100-80gb`, which Slurm takes and the plugin refuses. None for any other job."""
+    """Return sbatch's options for a model such as `a100-80gb`, which the plugin refuses; otherwise None."""
     model = resources.get("gpu_model")
     if not model or re.fullmatch(r"[\w.]+", model):
         return None

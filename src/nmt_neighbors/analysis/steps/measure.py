@@ -35,5 +35,7 @@ def measure(stored: StoredRun) -> None:
         for space in stored.files.neighbors:
             bundle = stored.states(layer, space)
             deep = partial(lists.read_one, stored.shards(layer, space), settings=stored.settings, deep=True)
-            measurement.add(bundle, deep, layer, highest=layer == stored.top)
+            measurement.add(
+                bundle, deep, lists.stored_recall(stored.shards(layer, space)[0]), layer, highest=layer == stored.top
+            )
     formats.write_table(stored.folder / layout.measured(stored.run), measurement.table(), **measurement.about())

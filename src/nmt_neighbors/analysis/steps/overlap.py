@@ -23,8 +23,6 @@ _WHOLE_NUMBERS = dict.fromkeys(("seed", "layer", "other_seed", "other_layer"), "
 
 
 class _Side(NamedTuple):
-    """One of the two things whose lists are compared."""
-
     stored: StoredRun
     layer: Layer
 
@@ -47,7 +45,7 @@ def _units(stored: StoredRun) -> pd.DataFrame:
 
 
 def _of_one_group(runs: list[StoredRun]) -> Iterator[dict[str, Any]]:
-    """Lists hold rows of each run's own bundle, so they are first turned into rows of the units that any run has."""
+    """Yield the rows for comparable runs, after renumbering their lists by the units that any of them has."""
     units = pd.concat(map(_units, runs))
     units = units[~units.index.duplicated()].sort_index()
     common_rows = {stored: units.index.get_indexer(_units(stored).index) for stored in runs}

@@ -1,4 +1,4 @@
-"""States on a card: their exact cosines, and an upper bound on those from one half-precision product.
+"""States on a GPU: their exact cosines, and an upper bound on those from one half-precision product.
 
 With a centre m, and q' = q - m and c' = c - m for the unit vectors of a query and a candidate,
 
@@ -24,21 +24,21 @@ warnings.filterwarnings("ignore", "The given NumPy array is not writable")  # th
 
 
 def columns_for(width: int) -> int:
-    """Of the product's factors: the states' and two more, rounded up to what the fast kernels want."""
+    """Return the width of the product's factors: the states' and two more, rounded up for the fast kernels."""
     return -(-(width + 2) // 64) * 64
 
 
-class Held:
-    """Some rows of the states on the card, as they are stored. A row's index among them is its place."""
+class DeviceStates:
+    """Some rows of the states on the GPU, as they are stored. A row's index among them is its place."""
 
     def __init__(self, states: np.ndarray, rows: np.ndarray, device: str) -> None:
         self._device = device
-        self.rows = self.on_card(rows)
+        self.rows = self.on_device(rows)
         stored_as = np.dtype(f"float{min(64, 8 * states.dtype.itemsize)}")
         self._raw = torch.empty((len(rows), states.shape[1]), dtype=getattr(torch, stored_as.name), device=device)
 
         def read(which: slice | np.ndarray) -> Tensor:
-            """A slice of a mapped file is not copied, so it goes straight from the file to the card."""
+            """A slice of a mapped file is not copied, so it goes straight from the file to the GPU."""
             return torch.from_numpy(np.ascontiguousarray(states[which], stored_as))
 
         def load(piece: slice) -> None:
@@ -46,7 +46,7 @@ class Held:
             span = slice(int(wanted[0]), int(wanted[-1]) + 1)
             if span.stop - span.start == len(wanted):
                 self._raw[piece].copy_(read(span))
-            elif span.stop - span.start < 2 * len(wanted):  # the card picks rows much faster than the host
+            elif span.stop - span.start < 2 * len(wanted):  # the GPU picks rows much faster than the host
                 self._raw[piece].copy_(read(span).to(device)[self.rows[piece] - span.start])
             else:
                 self._raw[piece].copy_(read(wanted))
@@ -57,19 +57,19 @@ class Held:
     def width(self) -> int:
         return self._raw.size(1)
 
-    def on_card(self, numbers: np.ndarray) -> Tensor:
+    def on_device(self, numbers: np.ndarray) -> Tensor:
         return torch.tensor(numbers, dtype=torch.int64, device=self._device)
 
     def places(self, rows: np.ndarray) -> Tensor:
-        return torch.searchsorted(self.rows, self.on_card(rows))
+        return torch.searchsorted(self.rows, self.on_device(rows))
 
     def unit(self, places: Tensor) -> Tensor:
-        """In float64."""
+        """Return unit vectors in float64."""
         vectors = self._raw[places].double()
         return vectors / vectors.norm(dim=1, keepdim=True)
 
     def cosines(self, first: Tensor, second: Tensor, at_once: int) -> Tensor:
-        """Of pairs of places: computed in float64 and rounded to float32, as in every engine."""
+        """Return the pairs' cosines, computed in float64 and rounded to float32, as in every engine."""
         cosines = torch.empty(len(first), device=self._device)
         for piece in pieces(len(first), at_once):
             left, right = self._raw[first[piece]].double(), self._raw[second[piece]].double()
@@ -79,9 +79,9 @@ class Held:
 
 
 class Bound:
-    """For the candidates at `places`, in that order, followed by at least one padding column."""
+    """The bounds for the candidates at `places`, in that order, followed by at least one padding column."""
 
-    def __init__(self, held: Held, places: Tensor, at_once: int) -> None:
+    def __init__(self, held: DeviceStates, places: Tensor, at_once: int) -> None:
         self._held, width = held, held.width
         self._centre = held.unit(places[:: len(places) // min(at_once, 4096) + 1]).mean(0)
         # Each factor is rounded to 11 bits, and the sum is kept in float32, perhaps truncated.

@@ -11,6 +11,7 @@ from trainers import gradients_of, trainer_for
 
 from nmt_neighbors import InputError
 from nmt_neighbors.cli import main
+from nmt_neighbors.models.opening import open_model
 from nmt_neighbors.models.sources import TrainedFolder
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
@@ -33,7 +34,7 @@ def without_waiting():
 
 
 @every_arch
-def test_an_update_does_not_wait_for_the_card(prepared, arch):
+def test_an_update_does_not_wait_for_the_gpu(prepared, arch):
     trainer = trainer_for(prepared, toy.system(arch, clip_norm=1), "cuda")
     batch = next(trainer.batches.endless(0))
     trainer.train_step(batch)  # in which fairseq builds its cached tensors
@@ -52,11 +53,11 @@ def test_dumping_uses_neither_tf32_nor_cudnns_attention(trained):
     folder = trained("lstm")
     torch.backends.cudnn.allow_tf32 = True
     torch.backends.cuda.enable_cudnn_sdp(True)
-    TrainedFolder(folder).open("en-de", "cuda")
+    open_model(TrainedFolder(folder), "en-de", "cuda")
     assert not torch.backends.cudnn.allow_tf32 and not torch.backends.cuda.cudnn_sdp_enabled()
 
 
-def test_analyze_parses_on_the_card(example, tmp_path, monkeypatch, capsys):
+def test_analyze_parses_on_the_gpu(example, tmp_path, monkeypatch, capsys):
     def refuse(parser, language, text, device, threads):
         raise InputError(f"{parser.kind} on {device}")
 
@@ -71,7 +72,7 @@ def test_analyze_parses_on_the_card(example, tmp_path, monkeypatch, capsys):
 
 @pytest.mark.skipif(PRETEND is not None, reason="the pretend GPU has no limit on its memory")
 @pytest.mark.parametrize("arch", ["lstm", "transformer"])
-def test_a_batch_that_overflows_a_real_card_is_split(prepared, arch, caplog):
+def test_a_batch_that_overflows_a_real_gpu_is_split(prepared, arch, caplog):
     system = toy.system(arch, precision="float32", batch_sentences=4000)
     system["model"] |= {"embed_dim": 512, "dropout": 0}
     trainer = trainer_for(prepared, system, "cuda")

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nmt_neighbors.search.codes import HEAD_SLACK, OFFSET, TAIL_SCALE, WHOLE_SLACK, Vectors, inner, wide_dot
+from nmt_neighbors.search.int8.codes import HEAD_SLACK, OFFSET, TAIL_SCALE, WHOLE_SLACK, Vectors, inner, wide_dot
 
 ALL, OTHER = range(2)  # the views
 _STRIDE = 32
@@ -56,7 +56,7 @@ def _score(lists: Lists, queries: Vectors, query: int, candidates: Vectors, cand
 
 @inner
 def whole_bound(head_bound: float, queries: Vectors, query: int, candidates: Vectors, candidate: int) -> float:
-    """With the tails' product in the place of their lengths."""
+    """Return the tighter bound, with the tails' product in the place of their lengths."""
     product = np.int32(0)
     for column in range(queries.tail.shape[1]):
         product = np.int32(product + np.int32(queries.tail[query, column]) * candidates.tail[candidate, column])

@@ -44,7 +44,7 @@ def _validate(layers: list[OwnBundle]) -> Bundle:
     return top
 
 
-def bring(layers: list[OwnBundle], text: Path, target: Path, final: Path | None = None) -> None:
+def register(layers: list[OwnBundle], text: Path, target: Path, final: Path | None = None) -> None:
     """Write `target`, the run's folder under `bundles/`. `final` is where that will be moved, if anywhere."""
     top = _validate(layers)
     own, whole = top.sentences(), {number: words for number, words in analysed_text.read(text).items() if words}

@@ -5,10 +5,10 @@ import logging
 
 import numpy as np
 
-from nmt_neighbors.search.codes import LEVELS, Basis
+from nmt_neighbors.search.int8.codes import LEVELS, Basis
+from nmt_neighbors.search.int8.scan import Space, TopK
+from nmt_neighbors.search.int8.tile import KERNEL
 from nmt_neighbors.search.problem import unit
-from nmt_neighbors.search.scan import Race, Space
-from nmt_neighbors.search.tile import KERNEL
 
 _LOG = logging.getLogger(__name__)
 # A pair that survives costs as much as so many columns of a float32 product: a fixed part, and each column of the tail.
@@ -24,7 +24,7 @@ def without_a_tail(space: Space) -> Basis:
     return Basis(space.basis.centre, _random_rotation(space.width).astype(np.float32), space.width)
 
 
-def choose(space: Space, solved: Race) -> Basis:
+def choose(space: Space, solved: TopK) -> Basis:
     """The cheapest one. `solved` has exact lists for a sample of the queries."""
     centre, width = space.basis.centre, space.width
     sample = (unit(space.states[space.sample(min(8192, space.block_rows), seed=1)]) - centre).astype(np.float32)

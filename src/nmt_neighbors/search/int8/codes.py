@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numba
 import numpy as np
 
-from nmt_neighbors.search.tile import KERNEL, STEP
+from nmt_neighbors.search.int8.tile import KERNEL, STEP
 
 _OPTIONS = {"nogil": True, "cache": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
 compiled = numba.njit(**_OPTIONS)
@@ -62,7 +62,7 @@ def wide_dot(left: np.ndarray, i: int, right: np.ndarray, j: int) -> float:
 
 @compiled
 def _centre(vectors: Vectors, first: int, last: int, centre: np.ndarray, centred: np.ndarray) -> None:
-    """In float64, so that states that all point one way keep their differences."""
+    """Subtract the centre in float64, so that states that all point one way keep their differences."""
     raw, square = vectors.raw, (centre * centre).sum()
     for place in range(first, last):
         row = vectors.raw_rows[place]
@@ -111,7 +111,7 @@ def _quantize(vectors: Vectors, first: int, last: int, rotated: np.ndarray, head
 
 
 def blank(rows: np.ndarray, types: np.ndarray, raw: np.ndarray, raw_rows: np.ndarray, basis: Basis) -> Vectors:
-    """For `encode` to fill."""
+    """Return empty vectors for `encode` to fill."""
     count, unwritable = len(rows), raw.view()
     unwritable.flags.writeable = False  # as a mapped file is, so that the kernels are compiled only once
     head = np.full((count, -(-basis.head // STEP) * STEP), ZERO, np.uint8)
@@ -120,7 +120,7 @@ def blank(rows: np.ndarray, types: np.ndarray, raw: np.ndarray, raw_rows: np.nda
 
 
 def encode(vectors: Vectors, piece: slice, basis: Basis) -> None:
-    """Of at most `PIECE` rows."""
+    """Encode at most `PIECE` rows."""
     centred = np.zeros((PIECE, len(basis.centre)), np.float32)
     _centre(vectors, piece.start, piece.stop, basis.centre, centred)
     _quantize(vectors, piece.start, piece.stop, centred if basis.axes is None else centred @ basis.axes, basis.head)

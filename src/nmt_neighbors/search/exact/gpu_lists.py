@@ -1,4 +1,4 @@
-"""Neighbour lists that are kept and ranked on a card."""
+"""Neighbour lists that are kept and ranked on a GPU."""
 
 import numpy as np
 import pandas as pd

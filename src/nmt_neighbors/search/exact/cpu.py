@@ -5,10 +5,10 @@ import logging
 import numpy as np
 import pandas as pd
 
-from nmt_neighbors.search import bound
-from nmt_neighbors.search.clusters import Clusters, count_for
+from nmt_neighbors.search.int8 import bound
+from nmt_neighbors.search.int8.clusters import Clusters, count_for
+from nmt_neighbors.search.int8.scan import Space, TopK
 from nmt_neighbors.search.problem import ByView, by_view
-from nmt_neighbors.search.scan import Race, Space
 
 _LOG = logging.getLogger(__name__)
 _FIRST_CLUSTERS = 8
@@ -19,16 +19,16 @@ def search(space: Space, queries: np.ndarray) -> ByView:
     # Rotating a candidate costs as much as some `width` queries, and clustering it as much as a query a cluster.
     if len(queries) > 16 * space.width:
         sample = np.random.RandomState(0).permutation(queries)[: min(256, len(queries) // 32 + 1)]
-        space.use(bound.choose(space, Race(space, sample).sweep()))
+        space.use(bound.choose(space, TopK(space, sample).sweep()))
     if len(queries) > 16 * count_for(len(space.candidates)):
         clusters = Clusters(space)
 
     frames: list[tuple[str, pd.DataFrame]] = []
     for chunk in space.query_chunks(queries):
-        race = Race(space, chunk)
+        best = TopK(space, chunk)
         if clusters:  # nearly final lists from the start let the bound dismiss the most
-            clusters.scan(race, clusters.probes(race.queries, _FIRST_CLUSTERS))
-        frames += race.sweep().frames()
+            clusters.scan(best, clusters.probes(best.queries, _FIRST_CLUSTERS))
+        frames += best.sweep().frames()
         _LOG.info("the kernel searched %d more of %d queries", len(chunk), len(queries))
-        del race  # before the next chunk is loaded
+        del best  # before the next chunk is loaded
     return by_view(frames)

@@ -67,7 +67,7 @@ def test_the_findings_quote_the_tables_and_the_provenance_names_its_sources(two_
     metrics, page = pd.read_csv(two_models / "metrics.tsv", sep="\t"), (two_models / "report.html").read_text()
     cell = "layer == 6 and group == 'all' and pos == 'ALL' and view == 'other' and metric == 'embedding'"
     findings = (two_models / "tables/findings.txt").read_text()
-    assert f"{100 * metrics.query(cell)['mean'].item():.1f}% for t5" in findings and "different queries" in findings
+    assert f"{100 * metrics.query(cell)['mean'].item():.1f}% for t5" in findings and "get no verdict" in findings
     for fact in (
         "google-t5/t5-small",
         "your own: text.en",

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from nmt_neighbors.blocks import pieces
-from nmt_neighbors.search.copies import contenders
+from nmt_neighbors.search.copies import candidate_rows
 from nmt_neighbors.search.problem import BLOCK, ByView, by_view, rank, unit
 from nmt_neighbors.search.settings import VIEWS
 
@@ -76,7 +76,7 @@ def search(
     candidates: np.ndarray | None = None,
 ) -> ByView:
     """Return both views' lists. A query fetches k more rows than its type has, so that `other` keeps k."""
-    index = _Index(states, contenders(states, types, k) if candidates is None else candidates, device)
+    index = _Index(states, candidate_rows(states, types, k) if candidates is None else candidates, device)
     own_type_sizes = np.bincount(types[index.rows], minlength=types.max() + 1)[types]
     frames = [(view, rank(states, queries[:0], queries[:0], k)) for view in VIEWS]
     queries = queries[np.argsort(own_type_sizes[queries], kind="stable")]

@@ -3,10 +3,10 @@
 import numpy as np
 
 from nmt_neighbors.blocks import pieces
-from nmt_neighbors.search import tile as layout
-from nmt_neighbors.search.codes import BIAS, HEAD_SCALE, HEAD_SLACK, ZERO, Vectors, compiled, inner
-from nmt_neighbors.search.kernels import OTHER, Lists, consider, consider_all, floor_of
-from nmt_neighbors.search.tile import KERNEL, STEP, lowest_bit, tile
+from nmt_neighbors.search.int8 import tile as layout
+from nmt_neighbors.search.int8.codes import BIAS, HEAD_SCALE, HEAD_SLACK, ZERO, Vectors, compiled, inner
+from nmt_neighbors.search.int8.kernels import OTHER, Lists, consider, consider_all, floor_of
+from nmt_neighbors.search.int8.tile import KERNEL, STEP, lowest_bit, tile
 
 _ROWS, _PANEL = KERNEL.rows, KERNEL.panel
 _CACHED_BYTES = 256 * 1024  # of panels, which stay in the second-level cache while all the queries pass
@@ -19,12 +19,12 @@ def margin(width: int) -> float:
 
 
 @compiled
-def _room_for_panels(width: int, count: int) -> np.ndarray:
-    """On the boundary of a cache line."""
+def _empty_panels(width: int, count: int) -> np.ndarray:
+    """Return zeroed panels that start on the boundary of a cache line."""
     size = count * (width // 4 + 4) * _PANEL
-    room = np.zeros(size + 16, np.int32)
-    skipped = -np.int64(room.ctypes.data) % 64 // 4
-    return room[skipped : skipped + size].reshape(count, width // 4 + 4, _PANEL)
+    buffer = np.zeros(size + 16, np.int32)
+    skipped = -np.int64(buffer.ctypes.data) % 64 // 4
+    return buffer[skipped : skipped + size].reshape(count, width // 4 + 4, _PANEL)
 
 
 @compiled
@@ -52,13 +52,13 @@ def _pack(candidates: Vectors, start: int, stop: int, panels: np.ndarray) -> int
 
 
 @inner
-def _seat(queries: Vectors, query: int, row: int, codes: np.ndarray, numbers: np.ndarray) -> None:
+def _load_query(queries: Vectors, query: int, row: int, codes: np.ndarray, numbers: np.ndarray) -> None:
     codes[row] = np.int64(queries.head.ctypes.data) + query * queries.head.shape[1]
     numbers[row, 0], numbers[row, 1] = queries.numbers[query, HEAD_SCALE], queries.numbers[query, HEAD_SLACK]
 
 
 @inner
-def _tile(
+def _run_tile(
     codes: np.ndarray, numbers: np.ndarray, panels: np.ndarray, panel: int, bounds: np.ndarray, masks: np.ndarray
 ) -> int:
     address, steps = np.int64(panels.ctypes.data) + panel * panels.strides[0], (panels.shape[1] - 4) * 4 // STEP
@@ -67,23 +67,23 @@ def _tile(
 
 @compiled
 def _compare_in_8_bits(
-    lists: Lists, queries: Vectors, askers: np.ndarray, starts: np.ndarray, candidates: Vectors, edges: np.ndarray
+    lists: Lists, queries: Vectors, query_ids: np.ndarray, starts: np.ndarray, candidates: Vectors, edges: np.ndarray
 ) -> None:
     width = queries.head.shape[1]
-    panels = _room_for_panels(width, max(1, _CACHED_BYTES // (width * _PANEL)))
+    panels = _empty_panels(width, max(1, _CACHED_BYTES // (width * _PANEL)))
     codes, masks = np.empty(_ROWS, np.int64), np.empty(_ROWS, np.int64)
     numbers, bounds = np.empty((_ROWS, 3), np.float32), np.empty((_ROWS, _PANEL), np.float32)
     for group in range(len(edges) - 1):
-        which = askers[starts[group] : starts[group + 1]]
+        which = query_ids[starts[group] : starts[group + 1]]
         for start in range(edges[group], edges[group + 1] if len(which) else 0, len(panels) * _PANEL):
             count = _pack(candidates, start, min(start + len(panels) * _PANEL, edges[group + 1]), panels)
             for first in range(0, len(which), _ROWS):
                 for row in range(_ROWS):  # a row without a query repeats the last, with a floor that nothing reaches
                     query = which[min(first + row, len(which) - 1)]
-                    _seat(queries, query, row, codes, numbers)
+                    _load_query(queries, query, row, codes, numbers)
                     numbers[row, 2] = floor_of(lists, queries, query, OTHER) if first + row < len(which) else np.inf
                 for panel in range(count):
-                    if not _tile(codes, numbers, panels, panel, bounds, masks):
+                    if not _run_tile(codes, numbers, panels, panel, bounds, masks):
                         continue
                     for row in range(_ROWS):
                         while masks[row]:
@@ -97,16 +97,16 @@ def _compare_in_8_bits(
 
 @compiled
 def _bounds_in_8_bits(queries: Vectors, first: int, last: int, candidates: Vectors) -> np.ndarray:
-    panels = _room_for_panels(queries.head.shape[1], -(-len(candidates.rows) // _PANEL))
+    panels = _empty_panels(queries.head.shape[1], -(-len(candidates.rows) // _PANEL))
     _pack(candidates, 0, len(candidates.rows), panels)
     codes, masks = np.empty(_ROWS, np.int64), np.empty(_ROWS, np.int64)
     numbers, bounds = np.zeros((_ROWS, 3), np.float32), np.empty((_ROWS, _PANEL), np.float32)
     table = np.empty((last - first + _ROWS, len(panels), _PANEL), np.float32)
     for start in range(first, last, _ROWS):
         for row in range(_ROWS):
-            _seat(queries, min(start + row, last - 1), row, codes, numbers)
+            _load_query(queries, min(start + row, last - 1), row, codes, numbers)
         for panel in range(len(panels)):
-            _tile(codes, numbers, panels, panel, bounds, masks)
+            _run_tile(codes, numbers, panels, panel, bounds, masks)
             for row in range(_ROWS):
                 for lane in range(_PANEL):
                     table[start - first + row, panel, lane] = bounds[row, lane]
@@ -115,7 +115,7 @@ def _bounds_in_8_bits(queries: Vectors, first: int, last: int, candidates: Vecto
 
 @compiled
 def _factors(vectors: Vectors, places: np.ndarray, are_queries: bool) -> np.ndarray:
-    """Two more columns add the product of the slacks, and the candidate's bias."""
+    """Return the product's factors. Two more columns add the product of the slacks, and the candidate's bias."""
     width = vectors.head.shape[1]
     factors = np.empty((len(places), width + 2), np.float32)
     for row, place in enumerate(places):
@@ -128,13 +128,13 @@ def _factors(vectors: Vectors, places: np.ndarray, are_queries: bool) -> np.ndar
 
 
 def _compare_in_float32(
-    lists: Lists, queries: Vectors, askers: np.ndarray, starts: np.ndarray, candidates: Vectors, edges: np.ndarray
+    lists: Lists, queries: Vectors, query_ids: np.ndarray, starts: np.ndarray, candidates: Vectors, edges: np.ndarray
 ) -> None:
     scratch = np.empty(_QUERY_TILE * _CANDIDATE_TILE, np.float32)
     for group in np.flatnonzero(np.diff(edges) * np.diff(starts)):
         theirs = _factors(candidates, np.arange(edges[group], edges[group + 1]), False)
         for some in pieces(starts[group + 1] - starts[group], _QUERY_TILE):
-            which = askers[starts[group] :][some].astype(np.int64)
+            which = query_ids[starts[group] :][some].astype(np.int64)
             ours = _factors(queries, which, True)
             for span in pieces(len(theirs), _CANDIDATE_TILE):
                 out = scratch[: len(ours) * (span.stop - span.start)].reshape(len(ours), -1)
@@ -143,18 +143,18 @@ def _compare_in_float32(
 
 
 def compare(
-    lists: Lists, queries: Vectors, askers: np.ndarray, starts: np.ndarray, candidates: Vectors, edges: np.ndarray
+    lists: Lists, queries: Vectors, query_ids: np.ndarray, starts: np.ndarray, candidates: Vectors, edges: np.ndarray
 ) -> None:
-    """For each g, offer the candidates from `edges[g]` to `edges[g + 1]` to `askers[starts[g] : starts[g + 1]]`.
+    """For each g, offer the candidates from `edges[g]` to `edges[g + 1]` to `query_ids[starts[g] : starts[g + 1]]`.
 
     Threads must not share a query.
     """
     in_groups = _compare_in_8_bits if KERNEL.lanes else _compare_in_float32
-    in_groups(lists, queries, askers.astype(np.int32, copy=False), starts, candidates, edges)
+    in_groups(lists, queries, query_ids.astype(np.int32, copy=False), starts, candidates, edges)
 
 
 def head_bounds(queries: Vectors, piece: slice, candidates: Vectors) -> np.ndarray:
-    """[queries of the piece, candidates]. With its query's offset, each is never below the cosine."""
+    """Return bounds [queries of the piece, candidates]. With its query's offset, none is below the cosine."""
     if KERNEL.lanes:
         return _bounds_in_8_bits(queries, piece.start, piece.stop, candidates)
     ours = _factors(queries, np.arange(piece.start, piece.stop), True)

@@ -1,9 +1,9 @@
 """Take the user's bundles of one model into the analysis."""
 
 from nmt_neighbors.analysis.own_bundles import OwnBundle
-from nmt_neighbors.analysis.steps.bring import bring
+from nmt_neighbors.analysis.steps.register import register
 from nmt_neighbors.workflow.call import Call
 
 
 def run(call: Call, layers: list[OwnBundle]) -> None:
-    bring(layers, call.input("text"), call.output("bundles"))
+    register(layers, call.input("text"), call.output("bundles"))

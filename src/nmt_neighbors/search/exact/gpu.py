@@ -1,7 +1,7 @@
 """Exact search on a GPU. The same code runs on the CPU, slowly.
 
 A half-precision product bounds every cosine from above. Only the pairs whose bound reaches the end of a query's list
-are scored in float64, and the lists are ranked on the card too, so the host does little but read the states.
+are scored in float64, and the lists are ranked on the GPU too, so the host does little but read the states.
 """
 
 import logging
@@ -14,10 +14,10 @@ import torch
 from torch import Tensor
 
 from nmt_neighbors.blocks import pieces
-from nmt_neighbors.search.copies import contenders
-from nmt_neighbors.search.half_bound import GROUP, Bound, Held, columns_for
+from nmt_neighbors.search.copies import candidate_rows
+from nmt_neighbors.search.exact.gpu_bound import GROUP, Bound, DeviceStates, columns_for
+from nmt_neighbors.search.exact.gpu_lists import Lists
 from nmt_neighbors.search.settings import VIEWS
-from nmt_neighbors.search.tensor_lists import Lists
 
 _LOG = logging.getLogger(__name__)
 _ALL, _OTHER = map(VIEWS.index, ("all", "other"))
@@ -25,7 +25,7 @@ _LARGEST_TILE = 4096
 
 
 class _Budget(NamedTuple):
-    """How the card's memory is shared out."""
+    """How the GPU's memory is shared out."""
 
     held_rows: int  # of the states, as queries or candidates
     tile_bytes: int  # for the bounds of a tile of queries
@@ -39,20 +39,22 @@ class _Budget(NamedTuple):
         return cls(max(2, int(0.6 * memory) // row_bytes), memory // 5, max(1, pairs))
 
 
-class _Race:
+class _Slab:
     """Offers some of the candidates to the lists of some of the queries."""
 
-    def __init__(self, held: Held, types: np.ndarray, candidates: np.ndarray, lists: Lists, budget: _Budget) -> None:
+    def __init__(
+        self, held: DeviceStates, types: np.ndarray, candidates: np.ndarray, lists: Lists, budget: _Budget
+    ) -> None:
         self.held, self.lists, self.budget = held, lists, budget
         self.query_places, self.candidate_places = held.places(lists.queries), held.places(candidates)
         self.bound = Bound(held, self.candidate_places, budget.pairs)
         # The candidates of a query's own type are by_type[own_start : own_start + own_count].
         sizes = np.bincount(types[candidates], minlength=types.max() + 1)
-        self.by_type = held.on_card(types[candidates]).argsort()
+        self.by_type = held.on_device(types[candidates]).argsort()
         self.own_start, self.own_count = (sizes.cumsum() - sizes)[types[lists.queries]], sizes[types[lists.queries]]
 
     def tiles(self) -> Iterator[np.ndarray]:
-        """Queries whose types are about as frequent go together, since a tile's first sets the size for all."""
+        """Yield tiles of queries whose types are about as frequent, since a tile's first sets the size for all."""
         waiting = np.argsort(-self.own_count, kind="stable")
         while len(waiting):
             query_bytes = 2.1 * self.bound.columns + 48 * self.own_count[waiting[0]] + 1024 * self.lists.k
@@ -63,14 +65,14 @@ class _Race:
 
     def _own_columns(self, tile: np.ndarray) -> Tensor:
         """[tile, most frequent type]: the candidates of each query's type, filled up with a padding column."""
-        start, count = self.held.on_card(self.own_start[tile, None]), self.held.on_card(self.own_count[tile, None])
+        start, count = self.held.on_device(self.own_start[tile, None]), self.held.on_device(self.own_count[tile, None])
         steps = torch.arange(max(1, int(self.own_count[tile].max())), device=start.device)
         columns = self.by_type[(start + steps).clamp(max=len(self.by_type) - 1)]
         return columns.masked_fill(steps >= count, self.bound.columns - 1)
 
     def compare(self, tile: np.ndarray) -> None:
-        """`tile` holds positions among the lists' queries."""
-        members = self.held.on_card(tile)
+        """Offer the candidates to a tile of queries, given as positions among the lists' queries."""
+        members = self.held.on_device(tile)
         places = self.query_places[members]
         bounds, offsets = self.bound.of(places)
 
@@ -127,14 +129,14 @@ def search(
 ) -> dict[str, pd.DataFrame]:
     """Both views' lists for `queries`, which are rows in rising order.
 
-    `memory` is in bytes, by default what is free on the card. States that fit it are read once. Otherwise the
+    `memory` is in bytes, by default what is free on the GPU. States that fit it are read once. Otherwise the
     candidates pass in several slabs, for each of as few chunks of queries as possible.
     """
     torch.backends.cuda.matmul.allow_fp16_reduced_precision_reduction = False  # the bound assumes float32 sums
     if memory is None:
         torch.cuda.empty_cache()
         memory = torch.cuda.mem_get_info()[0]
-    candidates = contenders(states, types, k) if candidates is None else candidates
+    candidates = candidate_rows(states, types, k) if candidates is None else candidates
     k = min(k, len(candidates))
     budget = _Budget.within(memory, states, k)
     fits = len(_union(queries, candidates, len(states))) <= budget.held_rows
@@ -145,11 +147,11 @@ def search(
     for chunk in pieces(len(queries), chunk_size) or [slice(0)]:
         lists = Lists(queries[chunk], k, device)
         for slab in pieces(len(candidates), slab_size):
-            held = Held(states, _union(queries[chunk], candidates[slab], len(states)), device)
-            race = _Race(held, types, candidates[slab], lists, budget)
-            for tile in race.tiles():
-                race.compare(tile)
-            del held, race  # before the next slab is loaded
+            held = DeviceStates(states, _union(queries[chunk], candidates[slab], len(states)), device)
+            best = _Slab(held, types, candidates[slab], lists, budget)
+            for tile in best.tiles():
+                best.compare(tile)
+            del held, best  # before the next slab is loaded
         for view in VIEWS:
             frames[view].append(lists.frame(VIEWS.index(view)))
         _LOG.info("searched %d of %d queries", chunk.stop, len(queries))

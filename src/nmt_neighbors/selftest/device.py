@@ -12,6 +12,6 @@ def check_device(bench: Bench) -> str:
     stack = f"Python {platform.python_version()}, torch {torch.__version__}"
     if bench.device == "cpu":
         return f"the CPU, {bench.threads} threads; {stack}"
-    with devices.acquire("gpu", 1, scheduled=True):  # without waiting for a card that another job holds
-        card = torch.cuda.get_device_properties(0)
-    return f"{card.name}, {card.total_memory / 2**30:.0f} GiB; {stack}"
+    with devices.acquire("gpu", 1, scheduled=True):  # without waiting for a GPU that another job holds
+        gpu = torch.cuda.get_device_properties(0)
+    return f"{gpu.name}, {gpu.total_memory / 2**30:.0f} GiB; {stack}"

@@ -21,7 +21,7 @@ class Kernel(NamedTuple):
 
     @property
     def panel(self) -> int:
-        """Candidates in a tile."""
+        """The number of candidates in a tile."""
         return self.lanes * self.registers
 
     @property
@@ -40,7 +40,7 @@ FALLBACK = Kernel("float32", 0, False, rows=1, registers=1, speed=1)
 
 
 def _chosen() -> Kernel:
-    """By the features that numba compiles for, which NUMBA_CPU_FEATURES can narrow. Its cache goes by them too."""
+    """Choose the kernel by the features that numba compiles for, which NUMBA_CPU_FEATURES can narrow."""
     features = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
     return next((kernel for feature, kernel in KERNELS.items() if f"+{feature}" in features.split(",")), FALLBACK)
 
@@ -66,7 +66,7 @@ class _Emitter:
         return self.builder.load(self.address(base, offset, kind), align=1)
 
     def spread(self, number: Any) -> Any:
-        """In every lane."""
+        """Repeat a value in every lane."""
         empty = ir.VectorType(number.type, self.lanes)(ir.Undefined)
         return self.builder.shuffle_vector(self.builder.insert_element(empty, number, _I32(0)), empty, self.ints(None))
 

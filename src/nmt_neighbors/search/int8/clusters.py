@@ -3,9 +3,9 @@
 import numpy as np
 
 from nmt_neighbors.blocks import pieces
-from nmt_neighbors.search import product
-from nmt_neighbors.search.codes import Vectors, compiled
-from nmt_neighbors.search.scan import Race, Space
+from nmt_neighbors.search.int8 import product
+from nmt_neighbors.search.int8.codes import Vectors, compiled
+from nmt_neighbors.search.int8.scan import Space, TopK
 
 _ROUNDS, _SAMPLE_EACH = 6, 48
 _NUMBER_BITS = 12  # of a cluster's number
@@ -18,24 +18,24 @@ def count_for(candidates: int) -> int:
 
 @compiled
 def _invert(probes: np.ndarray, first: int, step: int, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """For every `step`-th query: those that ask for one group after another, and where each group's start."""
+    """Invert the probes of every `step`-th query: return each group's queries, and where each group starts."""
     starts = np.zeros(count + 2, np.int64)
     for query in range(first, len(probes), step):
         for group in probes[query]:
             starts[group + 2] += group >= 0
     starts = starts.cumsum()
-    askers = np.empty(starts[-1], np.int32)
+    query_ids = np.empty(starts[-1], np.int32)
     for query in range(first, len(probes), step):
         for group in probes[query]:
             if group >= 0:
-                askers[starts[group + 1]] = query
+                query_ids[starts[group + 1]] = query
                 starts[group + 1] += 1
-    return askers, starts[:-1]
+    return query_ids, starts[:-1]
 
 
 @compiled
 def _sums(vectors: Vectors, labels: np.ndarray, count: int) -> np.ndarray:
-    """Of each label's unit vectors."""
+    """Sum each label's unit vectors."""
     sums = np.zeros((count, vectors.raw.shape[1]))
     for place, label in enumerate(labels):
         row, factor = vectors.raw_rows[place], vectors.inverse_length[place]
@@ -46,7 +46,7 @@ def _sums(vectors: Vectors, labels: np.ndarray, count: int) -> np.ndarray:
 
 @compiled
 def _sort_keys(nearness: np.ndarray) -> np.ndarray:
-    """They rise with the distance and end in the cluster's number, since sorting numbers is faster than ranking."""
+    """Return keys that rise with the distance and end in the cluster's number: sorting beats ranking."""
     keys = np.empty(nearness.shape, np.uint32)
     for row in range(len(keys)):
         highest = nearness[row].max()
@@ -65,7 +65,7 @@ class Partition:
         self._members = space.candidates[np.argsort(label[space.candidates], kind="stable")]
         self._starts = np.concatenate([[0], self.sizes.cumsum()])
 
-    def scan(self, race: Race, probes: np.ndarray) -> None:
+    def scan(self, best: TopK, probes: np.ndarray) -> None:
         """Offer to each query the members of the groups in its row of `probes`; -1 is none."""
         if not probes.size:
             return
@@ -73,7 +73,7 @@ class Partition:
         shares = space.each(lambda first: _invert(probes, first, space.threads, self.count), range(space.threads))
         for block in pieces(len(self._members), space.block_rows):
             edges = np.clip(self._starts, block.start, block.stop) - block.start
-            race.compare(space.load(self._members[block]), edges, shares)
+            best.compare(space.load(self._members[block]), edges, shares)
 
 
 class Clusters(Partition):

@@ -11,9 +11,9 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from nmt_neighbors.blocks import each, pieces, thread_count
-from nmt_neighbors.search import codes, kernels, product
-from nmt_neighbors.search.codes import Basis, Vectors
-from nmt_neighbors.search.copies import contenders
+from nmt_neighbors.search.copies import candidate_rows
+from nmt_neighbors.search.int8 import codes, kernels, product
+from nmt_neighbors.search.int8.codes import Basis, Vectors
 from nmt_neighbors.search.problem import Problem, unit
 from nmt_neighbors.search.settings import VIEWS
 
@@ -32,7 +32,7 @@ class Space:
     k: int
     memory_mb: int
     threads: int
-    known_candidates: np.ndarray | None = None  # from a survey
+    known_candidates: np.ndarray | None = None
     basis: Basis = field(init=False)
 
     def __post_init__(self) -> None:
@@ -42,14 +42,14 @@ class Space:
         self.use(Basis(unit(self.states[self.sample(1024, seed=1)]).mean(0), None, self.width))
 
     def use(self, basis: Basis) -> None:
-        """A race that began before must not go on."""
+        """Change the basis of the codes. A `TopK` that was begun before must not go on."""
         self.basis = basis
         self._held: Vectors | None = None
 
     @cached_property
     def candidates(self) -> np.ndarray:
         if self.known_candidates is None:
-            return contenders(self.states, self.types, self.k)
+            return candidate_rows(self.states, self.types, self.k)
         return self.known_candidates
 
     @property
@@ -58,15 +58,15 @@ class Space:
 
     @property
     def block_rows(self) -> int:
-        """Two blocks of candidates can be alive at once; they get a quarter of the budget."""
+        """The size of a block of candidates. Two can be alive at once, and they get a quarter of the budget."""
         return int(np.clip(self.memory_mb * 1e6 / 8 / self._vector_bytes, 256, 16384))
 
     def query_chunks(self, queries: np.ndarray, extra_bytes: int = 0) -> list[np.ndarray]:
-        """Half of the budget holds queries, or what held states leave. Each chunk costs one more pass."""
+        """Split the queries into chunks that fit the memory budget. Each chunk costs one more pass."""
         query_bytes = (self.width + _BYTES_BESIDE_A_VECTOR if self._is_held else self._vector_bytes) + 24 * self.k
         budget = self.memory_mb * 1e6
-        room = 0.9 * budget - len(self.states) * self._vector_bytes if self._is_held else budget / 2
-        return np.array_split(queries, 1 + int(len(queries) * (query_bytes + extra_bytes) / room))
+        free_bytes = 0.9 * budget - len(self.states) * self._vector_bytes if self._is_held else budget / 2
+        return np.array_split(queries, 1 + int(len(queries) * (query_bytes + extra_bytes) / free_bytes))
 
     def each(self, task: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
         return each(task, items, self.threads)
@@ -86,7 +86,7 @@ class Space:
         return np.asarray(states) if is_ready else self._read(np.arange(len(states)))
 
     def encode(self, raw: np.ndarray, rows: np.ndarray | None = None) -> Vectors:
-        """`rows` are those of the states that `raw` holds. Without them it holds other vectors, such as centres."""
+        """Encode `raw`, which holds the states' `rows`, or without them other vectors, such as centres."""
         places = np.arange(len(raw))
         rows, types = (places, places) if rows is None else (rows, self.types[rows].astype(np.int64))
         vectors = codes.blank(rows, types, raw.astype(self._raw_type, copy=False), places, self.basis)
@@ -102,13 +102,14 @@ class Space:
 
 @contextmanager
 def space_of(problem: Problem) -> Iterator[Space]:
-    """Our own threads each run whole tiles, which is faster than letting BLAS share out a product."""
-    settings = problem.settings
+    """Open the space. Our own threads each run whole tiles, which is faster than BLAS's sharing of a product."""
     with threadpool_limits(1):
-        yield Space(problem.states, problem.types, settings.k, settings.memory_mb, thread_count(), problem.candidates)
+        yield Space(
+            problem.states, problem.types, problem.ranks, problem.settings.memory_mb, thread_count(), problem.candidates
+        )
 
 
-class Race:
+class TopK:
     """The best rows so far of some queries, in both views. A candidate may be offered any number of times."""
 
     def __init__(self, space: Space, queries: np.ndarray) -> None:
@@ -128,11 +129,11 @@ class Race:
         return np.flatnonzero(self.rows[:, kernels.OTHER, -1] < 0)
 
     def compare(self, candidates: Vectors, edges: np.ndarray, shares: list[tuple[np.ndarray, np.ndarray]]) -> None:
-        """As `product.compare`. Each share, of `askers` and `starts`, is one thread's task."""
+        """Run `product.compare` in threads. Each share, of `query_ids` and `starts`, is one thread's task."""
 
         def task(share: tuple[np.ndarray, np.ndarray]) -> None:
-            askers, starts = share
-            product.compare(self._lists, self.queries, askers, starts, candidates, edges)
+            query_ids, starts = share
+            product.compare(self._lists, self.queries, query_ids, starts, candidates, edges)
 
         self.space.each(task, shares)
 
@@ -146,7 +147,7 @@ class Race:
             rows, places = np.unique(wanted, return_inverse=True)
             kernels.score_each(self._lists, self.queries, block.start, space.load(rows), places.reshape(wanted.shape))
 
-    def sweep(self, which: np.ndarray | None = None) -> "Race":
+    def sweep(self, which: np.ndarray | None = None) -> "TopK":
         """Offer every candidate, after which the lists are exact."""
         space, which = self.space, np.arange(len(self.rows)) if which is None else which
         # More shares than threads, so that one slow thread does not keep the others waiting
