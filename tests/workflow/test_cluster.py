@@ -111,7 +111,7 @@ def test_a_training_survives_every_way_in_which_slurm_ends_a_job(slurm, tmp_path
     assert [entry["update"] for entry in history] == list(range(20, 401, 20))
 
 
-def test_a_two_gpu_job_asks_for_one_node_and_fails_if_it_cannot_see_its_cards(slurm, tmp_path):
+def test_a_two_gpu_job_asks_for_one_node_and_fails_if_it_cannot_see_its_gpus(slurm, tmp_path):
     project = toy_project(tmp_path, processes=2)
     project.run("--", "results/tiny/subwords/binary")
     project.config |= {"device": "auto", "cluster": GPUS}

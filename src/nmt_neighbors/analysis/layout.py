@@ -13,10 +13,6 @@ def layer_folder(layer: Layer) -> str:
     return f"layer-{'unknown' if layer is None else layer}"
 
 
-def spaces(standardize: bool) -> list[str]:
-    return ["raw", "standardized"] if standardize else ["raw"]
-
-
 def gathered_text(language: str) -> str:
     return f"text/{language}.parquet"
 
@@ -69,7 +65,7 @@ class RunFiles:
     ) -> "RunFiles":
         neighbors = {
             space: [f"neighbors/{run.path}/{space}/shard-{shard}" for shard in range(search_shards)]
-            for space in spaces(standardize)
+            for space in (["raw", "standardized"] if standardize else ["raw"])
         }
         wordnet = [relations(run.language)] if has_wordnet else []
         searched, parsed = words(run) if in_words else bundles(run), annotations(run.language, parse_shards)

@@ -160,5 +160,4 @@ class Analysis:
         return read_measured([self.folder / layout.measured(files.run) for files in self.index.runs])
 
     def overlap(self) -> pd.DataFrame:
-        table, _ = formats.read_table(self.folder / layout.OVERLAP)
-        return table
+        return formats.read_table(self.folder / layout.OVERLAP)[0]

@@ -42,6 +42,5 @@ class Parser:
             return None
         from nmt_neighbors.annotate.spacy_annotator import SpacyAnnotator
 
-        return Respelling(
-            SpacyAnnotator(self.lemma_model, parse=False), short_code(language), expands_contractions=False
-        )
+        lemmatizer = SpacyAnnotator(self.lemma_model, parse=False)
+        return Respelling(lemmatizer, short_code(language), expands_contractions=False)

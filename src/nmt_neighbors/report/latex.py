@@ -38,9 +38,8 @@ def _escape(plain: str, width: int) -> str:
 
 def _box(cell: Cell, width: int, alignment: str, edge: str = "t") -> str:
     below = "".join(rf"\\[-1pt]\fontsize{{7}}{{8}}\selectfont {_escape(line, width)}" for line in cell.below)
-    return (
-        rf"\parbox[{edge}]{{{width * _CHARACTER:.1f}pt}}{{\{alignment}\strut {_escape(cell.text, width)}{below}\strut}}"
-    )
+    text = _escape(cell.text, width) + below
+    return rf"\parbox[{edge}]{{{width * _CHARACTER:.1f}pt}}{{\{alignment}\strut {text}\strut}}"
 
 
 def _row(cells: list[Cell], block: list[Column], edge: str = "t") -> str:

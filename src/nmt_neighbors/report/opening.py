@@ -27,9 +27,8 @@ def _kind(study: Study, name: str) -> str:
 def _layers(layers: list[int]) -> str | None:
     if layers == [-1]:
         return None
-    return (
-        f"{layers[0]} to {layers[-1]}" if len(layers) > max(2, layers[-1] - layers[0]) else ", ".join(map(str, layers))
-    )
+    is_range = len(layers) > max(2, layers[-1] - layers[0])
+    return f"{layers[0]} to {layers[-1]}" if is_range else ", ".join(map(str, layers))
 
 
 def systems(study: Study) -> pd.DataFrame:

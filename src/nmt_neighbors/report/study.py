@@ -63,9 +63,8 @@ class Study:
 
     def is_control(self, system: str) -> bool:
         translator = self._role(system).decoder_of
-        return (
-            self.is_control(translator) if translator else self.base(system) != system or self._role(system).untrained
-        )
+        is_itself_one = self.base(system) != system or self._role(system).untrained
+        return self.is_control(translator) if translator else is_itself_one
 
     @cached_property
     def systems(self) -> list[str]:
@@ -173,9 +172,7 @@ class Study:
     def caveats(self) -> list[str]:
         caveats = []
         if unseeded := [system for system in self.short_of_seeds if self.arch(system)]:
-            whose = (
-                "" if len(unseeded) == sum(map(bool, map(self.arch, self.systems))) else f" of {', '.join(unseeded)}"
-            )
+            whose = "" if unseeded == list(filter(self.arch, self.systems)) else f" of {', '.join(unseeded)}"
             caveats.append(
                 f"With fewer than three seeds, the numbers{whose} are about these very models: another training may "
                 "fall outside the intervals."

@@ -56,6 +56,8 @@ class Plan:
 
     @property
     def training_retries(self) -> int:
+        if not self._invocation.is_main:  # or the Snakemake inside a submitted job would retry it too
+            return 0
         return resubmit.RETRIES if self._invocation.may_submit else self._invocation.retries
 
     def start(self) -> None:

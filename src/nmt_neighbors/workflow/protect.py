@@ -30,8 +30,8 @@ def require_replaceable(settings: Values, outputs: list[str], log: Path, records
         if any(path.resolve().is_relative_to((records.folder / output).resolve()) for output in outputs):
             raise InputError(f"{path} would be replaced by the job that reads it: copy it out of {records.folder}")
     names = [output for output in outputs if not output.startswith(".")]
-    in_the_way = [file for output in names for file in _users_files(output, records, has_run=log.exists())]
-    ownership.refuse(in_the_way)
+    has_run = log.exists() or ("runs.json" in outputs and log.with_stem("explorer").exists())  # in format version 1
+    ownership.refuse(file for output in names for file in _users_files(output, records, has_run))
     if "report.html" in outputs:
         from nmt_neighbors.report.page import EXPORTS  # which loads matplotlib
 

@@ -15,6 +15,7 @@ import torch
 from fairseq.models import FairseqEncoder, register_model, register_model_architecture
 from fairseq.models.lstm import LSTM, Embedding, Linear, LSTMDecoder, LSTMModel, base_architecture
 from torch import Tensor, nn
+from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 EncoderOut = tuple[Tensor, Tensor, Tensor, Tensor]
 # A layer's outputs [batch, time, size], zero at the padding, and its last hidden state and cell [1, batch, size]
@@ -23,6 +24,11 @@ _SATURATING = 1e4  # a gate's input at which its sigmoid is exactly 0 or 1
 _FLAG_COLUMNS = 8  # one would do, but tensor cores want multiples of 8
 
 warnings.filterwarnings("ignore", "RNN module weights are not part of single contiguous chunk")  # see _run_padded
+
+
+def _run_packed(layer: nn.LSTM, x: Tensor, lengths: Tensor) -> LayerOut:
+    packed, (hidden, cell) = layer(pack_padded_sequence(x, lengths, batch_first=True, enforce_sorted=False))
+    return pad_packed_sequence(packed, batch_first=True, total_length=x.size(1))[0], hidden, cell
 
 
 def _run_padded(layer: nn.LSTM, x: Tensor, lengths: Tensor) -> LayerOut:
@@ -67,9 +73,10 @@ class TwoStackEncoder(FairseqEncoder):
         self.output_units = 2 * stack_dim
 
     def _run(self, stack: nn.ModuleList, x: Tensor, lengths: Tensor) -> list[LayerOut]:
+        run_layer = _run_padded if x.is_cuda or self.training else _run_packed
         results = []
         for layer in stack:
-            results.append(_run_padded(layer, self.dropout(x), lengths))
+            results.append(run_layer(layer, self.dropout(x), lengths))
             x = results[-1][0]
         return results
 
