@@ -148,6 +148,7 @@ class Directives:
             return 1
         planned, experiment = self._planned(wildcards), self._experiment
         if resource == "mem_mb":  # an attempt that advanced had enough, or each time limit would double it
+            planned.attempts.note_start(attempt)
             attempt -= planned.attempts.advancing
         paths = {*map(Path, inputs), *paths_in(planned.settings)}
         for run, layers in experiment.bundles.items():  # among the results there is only a pointer to these

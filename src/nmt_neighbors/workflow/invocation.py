@@ -14,9 +14,8 @@ class Invocation:
         self._workflow = workflow
         self._is_module = Path(snakefile).resolve() != Path(workflow.main_snakefile).resolve()
         self.is_main: bool = workflow.is_main_process  # and not the Snakemake inside a submitted job
-        self.retries: int = workflow.execution_settings.retries if workflow.execution_settings else 0
         # Only a run that submits its jobs has a limit on their number.
-        self.may_submit: bool = workflow.resource_settings.nodes is not None
+        self.may_submit: bool = self.is_main and workflow.resource_settings.nodes is not None
 
     def read_config(self, config: Layer) -> Resolved:
         """Resolve the config. Snakemake's merge cannot delete a key, so outside a module the files are read again."""
@@ -33,6 +32,10 @@ class Invocation:
     @property
     def on_a_cluster(self) -> bool:
         return self._workflow.non_local_exec or self._workflow.remote_exec
+
+    @property
+    def retries(self) -> int:
+        return self._workflow.execution_settings.retries
 
     @property
     def is_dry_run(self) -> bool:

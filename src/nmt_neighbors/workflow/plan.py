@@ -55,10 +55,9 @@ class Plan:
         return str(WORKFLOW / "envs" / ("gpu.yaml" if has_gpus else "cpu.yaml"))
 
     @property
-    def training_retries(self) -> int:
-        if not self._invocation.is_main:  # or the Snakemake inside a submitted job would retry it too
-            return 0
-        return resubmit.RETRIES if self._invocation.may_submit else self._invocation.retries
+    def training_retries(self) -> int | None:
+        """None leaves it to --retries."""
+        return resubmit.RETRIES if self._invocation.may_submit else None
 
     def start(self) -> None:
         """Check the machine and the files that are in the way, on the submitting host and before any job."""

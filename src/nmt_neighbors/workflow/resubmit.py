@@ -31,7 +31,7 @@ class Attempts:
         """Count the attempt before this one. Calling it again for the same attempt changes nothing."""
         latest = heartbeat(self.log).read_text() if heartbeat(self.log).exists() else ""
         if self.checkpoint is None:
-            self.checkpoint = latest
+            self.checkpoint, self.failed = latest, attempt - 1
         elif attempt - 1 > self.failed:
             has_advanced = latest not in ("", self.checkpoint)
             self.failed, self.checkpoint = attempt - 1, latest or self.checkpoint
