@@ -83,7 +83,9 @@ def test_the_format_sample_agrees_with_wn(third_party_data):
     for theirs in lmf.load(path, progress_handler=None)["lexicons"]:
         ours = lexicon(path, theirs["language"])
         senses = [
-            (entry["lemma"]["writtenForm"], sense["synset"]) for entry in theirs["entries"] for sense in entry["senses"]
+            (entry["lemma"]["writtenForm"].replace(" ", "_"), sense["synset"])
+            for entry in theirs["entries"]
+            for sense in entry["senses"]
         ]
         for word, _ in senses:
             synonyms = {other for other, synset in senses if (word, synset) in senses}

@@ -1,11 +1,11 @@
 """What a lexicon answers, and a wordnet held in memory."""
 
-import unicodedata
+import itertools
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Protocol
 
-from nmt_neighbors.languages import lower
+from nmt_neighbors.lexicon.spelling import key_of
 
 
 class Lexicon(Protocol):
@@ -14,10 +14,6 @@ class Lexicon(Protocol):
 
     def related(self, key: str) -> Iterator[tuple[str, str]]:
         """Each (relation, word) for an exact key; nothing if the key is unknown. A known key is its own synonym."""
-
-
-def key_of(word: str, language: str) -> str:
-    return lower(unicodedata.normalize("NFC", word).strip(), language)
 
 
 class Graph:
@@ -39,6 +35,9 @@ class Graph:
             self._words[sense].add(key)
             self._words[synset].add(key)
 
+    def synsets_of(self, key: str) -> list[str]:
+        return [synset for _, synset in self._senses.get(key, [])]
+
     def add_hypernym(self, synset: str, hypernym: str) -> None:
         """Add the relation in both directions, since files often record only one."""
         self._links[synset].add(("hypernym", hypernym))
@@ -46,6 +45,19 @@ class Graph:
 
     def add_antonym(self, source: str, target: str) -> None:
         self._links[source].add(("antonym", target))
+
+    def borrow(self, synsets: dict[str, list[str]], links: Iterable[tuple[str, str, str]]) -> None:
+        """Take over another wordnet's links. `synsets` has ours under the names by which the links go."""
+        for source, relation, target in links:
+            for ours, other in itertools.product(synsets.get(source, ()), synsets.get(target, ())):
+                self._links[ours].add((relation, other))
+
+    def synset_links(self) -> Iterator[tuple[str, str, str]]:
+        """Yield each (synset, relation, synset). Two synsets are antonyms if any of their senses are."""
+        synset_of = dict(itertools.chain(*self._senses.values()))
+        for source, links in self._links.items():
+            for relation, target in links:
+                yield synset_of.get(source, source), relation, synset_of.get(target, target)
 
     def related(self, key: str) -> Iterator[tuple[str, str]]:
         for sense, synset in self._senses.get(key, []):

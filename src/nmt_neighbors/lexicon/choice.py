@@ -7,10 +7,12 @@ from pathlib import Path
 from nmt_neighbors.download import catalog
 from nmt_neighbors.download.assets import Cache
 from nmt_neighbors.errors import InputError
+from nmt_neighbors.files.checksums import files_in
 from nmt_neighbors.files.text import open_bytes
 from nmt_neighbors.languages import short_code
 
 _BUILT_IN = {"wordnet": "en", "open-german": "de"}
+NAMES_OF_PRINCETON = ("omw-en", "pwn", "pwn30")  # under which a WN-LMF file may require WordNet 3.0
 STAND_IN = (
     "German uses the open Wiktionary lemmas on Princeton WordNet's synsets (Extended Open Multilingual Wordnet, "
     "CC BY-SA) as a stand-in for GermaNet. It is far smaller, so its coverage is not comparable with the paper's. "
@@ -22,7 +24,7 @@ STAND_IN = (
 class Wordnet:
     kind: str  # princeton, lmf, germanet, omw or open-german
     path: Path
-    princeton: Path | None = None  # for the last two, which are lemmas on Princeton's synsets
+    princeton: Path | None = None  # for one that borrows its relations
 
 
 def choose(setting: str | None, language: str, cache: Cache) -> Wordnet | None:
@@ -37,7 +39,24 @@ def choose(setting: str | None, language: str, cache: Cache) -> Wordnet | None:
         return Wordnet("princeton", cache.nltk(catalog.NLTK_WORDNET))
     path = cache.nltk(catalog.NLTK_GERMAN_LEMMAS) if setting == "open-german" else Path(setting).expanduser()
     kind = setting if setting == "open-german" else _kind(path)
-    return Wordnet(kind, path, cache.nltk(catalog.NLTK_WORDNET) if kind in ("open-german", "omw") else None)
+    borrows = kind in ("open-german", "omw") or (kind == "lmf" and _requires_princeton(path))
+    return Wordnet(kind, path, cache.nltk(catalog.NLTK_WORDNET) if borrows else None)
+
+
+def xml_files(path: Path) -> list[Path]:
+    """Return the file itself, or a folder's XML files, which may be compressed."""
+    return [file for file in files_in(path) if file == path or ".xml" in file.suffixes]
+
+
+def _requires_princeton(path: Path) -> bool:
+    """Return whether a lexicon requires WordNet 3.0, and none beside it is that. Parsing would take too long here."""
+    named: set[tuple[bytes, bytes]] = set()
+    for file in xml_files(path):
+        with open_bytes(file) as stream:
+            content = stream.read().replace(b"\0", b"")
+        named.update(re.findall(rb"<(Requires|Lexicon)\s(?:[^>]*\s)?(?:id|ref)=[\"']([^\"']*)", content))
+    names = map(str.encode, NAMES_OF_PRINCETON)
+    return any((b"Requires", name) in named and (b"Lexicon", name) not in named for name in names)
 
 
 def _kind(path: Path) -> str:
@@ -45,8 +64,12 @@ def _kind(path: Path) -> str:
         return "germanet"
     if (path / "data.noun").is_file():
         return "princeton"
+    if path.is_dir() and xml_files(path) and not any(path.glob("nomen.*.xml")):
+        return "lmf"
     if path.is_dir():
-        raise InputError(f"the lexicon folder {path} holds neither GermaNet's gn_relations.xml nor WordNet's data.noun")
+        raise InputError(
+            f"the lexicon folder {path} holds neither GermaNet's gn_relations.xml nor WordNet's data.noun, nor WN-LMF"
+        )
     if not path.exists():
         raise InputError(f"the lexicon {path} does not exist; give a path, wordnet, open-german or none")
     with open_bytes(path) as stream:

@@ -1,8 +1,6 @@
-"""Princeton WordNet through NLTK, and Open Multilingual Wordnet lemmas on its synsets."""
+"""Princeton WordNet through NLTK, and the relations that other wordnets borrow from it."""
 
-import re
 import warnings
-from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -11,9 +9,10 @@ import nltk.data
 from nltk.corpus.reader.wordnet import WordNetCorpusReader, WordNetError
 
 from nmt_neighbors.errors import InputError
-from nmt_neighbors.files import digest
-from nmt_neighbors.files.text import read_lines
-from nmt_neighbors.lexicon.base import key_of
+from nmt_neighbors.lexicon.base import Graph
+from nmt_neighbors.lexicon.spelling import key_of
+
+_SYNSETS = 117_659
 
 
 class _Reader(WordNetCorpusReader):
@@ -50,36 +49,39 @@ class Princeton:
             yield from (("antonym", key_of(other.name(), "en")) for other in sense.antonyms())
 
 
-class OpenMultilingual:
-    """A tab file has no relations of its own: it borrows Princeton's, with antonymy raised to whole synsets."""
+def synsets_by_ili(folder: Path) -> dict[str, str]:
+    """Return each synset of WordNet 3.0, as `02084071-n`, by its number in the Interlingual Index.
 
-    def __init__(self, path: Path, princeton: Path, language: str) -> None:
-        self._path, self._wordnet = path, _open(princeton)
-        self._synsets: dict[str, set[str]] = defaultdict(set)
-        self._words: dict[str, set[str]] = defaultdict(set)
-        entries = set()
-        for number, line in enumerate(read_lines(path), 1):
-            if line.startswith("#") or not line.strip():
-                continue
-            fields = [field.strip() for field in line.split("\t")]
-            if len(fields) < 3 or not re.fullmatch(r"\d{8}-[nvars]", fields[0]):
-                raise InputError(f"{path}, line {number}: expected `00001740-n<tab>deu:lemma<tab>word`")
-            if fields[1].rpartition(":")[2] == "lemma":
-                entries.add((fields[0].replace("-s", "-a"), key_of(fields[2], language)))
-        if not entries:
-            raise InputError(f"{path} holds no lemma")
-        for synset, key in entries:
-            self._synsets[key].add(synset)
-            self._words[synset].add(key)
-        self.name = f"omw-{digest.of_value(sorted(entries))[:8]}"
-        self.notes: list[str] = []
+    The index numbers them in the order of the data files: adjectives, adverbs, verbs and nouns.
+    """
+    names = []
+    for file, pos in {"adj": "a", "adv": "r", "verb": "v", "noun": "n"}.items():
+        with (folder / f"data.{file}").open(encoding="utf-8") as lines:
+            names += [f"{line[:8]}-{pos}" for line in lines if not line.startswith(" ")]
+    if len(names) != _SYNSETS:
+        raise InputError(f"{folder} is not WordNet 3.0: it has {len(names):,} synsets, not {_SYNSETS:,}")
+    return {f"i{number}": name for number, name in enumerate(names, 1)}
+
+
+class Borrowing:
+    """A wordnet whose synsets also have Princeton's relations, with antonymy raised to whole synsets.
+
+    `synsets` has its own under Princeton's names. A synset's relations are read when it is first needed.
+    """
+
+    def __init__(self, graph: Graph, synsets: dict[str, list[str]], princeton: Path) -> None:
+        self._graph, self._synsets, self._wordnet = graph, synsets, _open(princeton)
+        self._waiting = {ours: name for name, some in synsets.items() for ours in some}
+        self.name, self.notes = graph.name, graph.notes
+
+    def _links(self, name: str) -> Iterator[tuple[str, str, str]]:
+        synset = self._wordnet.synset_from_pos_and_offset(name[-1], int(name[:8]))
+        opposite = [("antonym", other.synset()) for sense in synset.lemmas() for other in sense.antonyms()]
+        for relation, other in [*_neighbors(synset), *opposite]:
+            yield name, relation, f"{other.offset():08}-{other.pos().replace('s', 'a')}"
 
     def related(self, key: str) -> Iterator[tuple[str, str]]:
-        for name in self._synsets.get(key, ()):
-            synset = self._wordnet.synset_from_pos_and_offset(name[-1], int(name[:8]))
-            if synset is None:
-                raise InputError(f"{self._path}: {name} is no synset of WordNet {self._wordnet.get_version()}")
-            opposite = [("antonym", other.synset()) for sense in synset.lemmas() for other in sense.antonyms()]
-            for relation, other in [*_neighbors(synset), *opposite]:
-                words = self._words.get(f"{other.offset():08}-{other.pos().replace('s', 'a')}", ())
-                yield from ((relation, word) for word in words)
+        for synset in self._graph.synsets_of(key):
+            if name := self._waiting.pop(synset, None):
+                self._graph.borrow(self._synsets, self._links(name))
+        return self._graph.related(key)

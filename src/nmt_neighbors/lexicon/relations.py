@@ -5,21 +5,22 @@ from collections.abc import Iterable
 import pandas as pd
 
 from nmt_neighbors.lexicon import germanet, lmf
-from nmt_neighbors.lexicon.base import Lexicon, key_of
+from nmt_neighbors.lexicon.base import Lexicon
 from nmt_neighbors.lexicon.choice import STAND_IN, Wordnet
+from nmt_neighbors.lexicon.spelling import key_of
 
 
 def open_lexicon(wordnet: Wordnet, language: str) -> Lexicon:
     kind, path = wordnet.kind, wordnet.path
     if kind == "lmf":
-        return lmf.read(path, language)
+        return lmf.read(path, language, wordnet.princeton)
     if kind == "germanet":
         return germanet.read(path)
-    from nmt_neighbors.lexicon.princeton import OpenMultilingual, Princeton
+    from nmt_neighbors.lexicon import princeton, tab  # which load NLTK
 
     if wordnet.princeton is None:
-        return Princeton(path)
-    lexicon = OpenMultilingual(path, wordnet.princeton, language)
+        return princeton.Princeton(path)
+    lexicon = tab.read(path, wordnet.princeton, language)
     if kind == "open-german":
         lexicon.name, lexicon.notes = "open-german", [STAND_IN]
     return lexicon

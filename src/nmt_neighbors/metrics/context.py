@@ -1,12 +1,12 @@
 """What the metrics know about each token, as integer arrays."""
 
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
 
 from nmt_neighbors.bundle.contents import Bundle
-from nmt_neighbors.lexicon.base import key_of
+from nmt_neighbors.lexicon.spelling import key_of
 from nmt_neighbors.metrics import subtrees
 from nmt_neighbors.search import exact
 
@@ -124,13 +124,18 @@ class Context:
         assert self.relations is not None
         _, names = self._keys
         rows = self.relations[self.relations["relation"] == relation] if relation else self.relations
-        left, right = (names.get_indexer(rows[column]) for column in ("key", "related"))
+        respelled = cache(lambda key: key_of(key, self.bundle.language))  # an earlier release stored other keys
+        left, right = (names.get_indexer(rows[column].map(respelled)) for column in ("key", "related"))
         occurs = (left >= 0) & (right >= 0)
         return PairSet(left[occurs], right[occurs])
 
     @cached_property
     def related(self) -> PairSet:
         return self.related_by(None)
+
+    def is_in_lexicon(self, rows: np.ndarray) -> np.ndarray:
+        """Return whether the wordnet knows each token's word or lemma. A key that it knows is its own synonym."""
+        return np.any([self.related.holds(key, key) for key in self.keys[:, rows]], axis=0)
 
     @cached_property
     def subtrees(self) -> subtrees.Subtrees:

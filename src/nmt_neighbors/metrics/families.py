@@ -38,8 +38,7 @@ def wordnet(context: Context, pairs: Pairs) -> Values:
     yield "wordnet", covered
     yield "wordnet_same_lemma", covered & same_lemma
     yield "wordnet_related", covered & ~same_lemma
-    # A key that the wordnet knows is its own synonym.
-    yield "in_lexicon", np.any([context.related.holds(key, key) for key in context.keys[:, pairs.query]], axis=0)
+    yield "in_lexicon", context.is_in_lexicon(pairs.query)
 
 
 def parseval(context: Context, pairs: Pairs) -> Values:
