@@ -78,7 +78,7 @@ systems:
   # lstm-decoder:
   #   decoder: {of: lstm}     # analysed on the target side
   # t5:
-  #   huggingface: {model: google-t5/t5-small, prefix: "translate English to German: "}
+  #   huggingface: {model: google-t5/t5-small, prefix: "translate English to German: "}   # also: adapter
   #   directions: [en-de]
   # mine:
   #   fairseq: {checkpoint: best.pt, source_dict: dict.en.txt, target_dict: dict.de.txt, bpe_codes: codes}

@@ -5,11 +5,11 @@ dependencies:
   - python=3.11
   - pip
   - pip:
+      - accelerate==1.16.0
       - annotated-doc==0.0.7
       - annotated-types==0.8.0
       - antlr4-python3-runtime==4.9.3
       - anyio==4.16.0
-      - attrs==26.1.0
       - bitarray==3.13.0
       - blis==1.3.4
       - catalogue==2.0.10
@@ -37,11 +37,10 @@ dependencies:
       - httpx2==2.18.2
       - huggingface-hub==2.8.0
       - hydra-core==1.3.2
+      - icu4py==1.2.0
       - idna==3.22
       - jinja2==3.1.6
       - joblib==1.6.0
-      - jsonschema==4.26.0
-      - jsonschema-specifications==2025.9.1
       - kernels==0.19.3
       - kiwisolver==1.5.1
       - langcodes==3.5.2
@@ -62,11 +61,13 @@ dependencies:
       - orjson==3.13.0
       - packaging==25.0
       - pandas==3.1.2
+      - peft==0.22.0
       - pillow==13.0.0
       - platformdirs==4.16.0
       - portalocker==4.5.0
       - preshed==3.0.16
       - protobuf==7.37.1
+      - psutil==7.2.2
       - py-rattler==0.30.0
       - pyarrow==27.0.0
       - pycparser==3.12
@@ -76,11 +77,9 @@ dependencies:
       - pyparsing==3.3.4
       - python-dateutil==4.0.0
       - pyyaml==6.0.5
-      - referencing==0.37.0
       - regex==2026.12.23
       - requests==2.34.2
       - rich==15.0.0
-      - rpds-py==2026.9.1
       - sacrebleu==2.6.0
       - sacremoses==0.2.0
       - safetensors==0.8.0

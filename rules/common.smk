@@ -43,8 +43,10 @@ def fed_text(wildcards):
     sides = {"text": run.language} | ({"source": source_of(run.direction)} if run.is_decoder else {})
     files = {}
     for name, language in sides.items():
-        # Our own models were trained on our words, so they need the plain text only where the words are a treebank's.
-        knows_the_words = experiment.is_trained_here(run.system) and language not in experiment.gold_languages
+        # A model that was trained here on a tokenised corpus has to get that corpus's own words.
+        sources = corpus.sources("train" if "heldout" in corpus.drawn else "heldout")
+        came_tokenized = any(source.tokenized for source in sources) and language not in experiment.gold_languages
+        knows_the_words = experiment.is_trained_here(run.system) and came_tokenized
         folders = ["corpus"] if knows_the_words else ["corpus", "corpus/plain"]
         files[name] = in_results(f"{folder}/heldout.{language}" for folder in folders)
     return files

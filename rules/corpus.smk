@@ -14,7 +14,7 @@ if "train" in corpus.names:
 
     split_corpus_jobs = plan.jobs(
         "split_corpus",
-        version=1,
+        version=2,
         settings={
             "sources": corpus.sources("train"),
             "languages": corpus.languages_of("train"),
@@ -52,7 +52,7 @@ if "heldout" in corpus.given:
     prepare_heldout_jobs = plan.jobs(
         "prepare_heldout",
         script="prepare_set",
-        version=1,
+        version=2,
         need=PREPARING,
         settings={
             "name": "heldout",
@@ -87,7 +87,7 @@ if "heldout" in corpus.given:
 prepare_valid_jobs = plan.jobs(
     "prepare_valid",
     script="prepare_set",
-    version=1,
+    version=2,
     need=PREPARING,
     settings=lambda w: {
         "name": w.set,
@@ -124,7 +124,7 @@ rule prepare_valid:
 prepare_test_jobs = plan.jobs(
     "prepare_test",
     script="prepare_set",
-    version=1,
+    version=2,
     need=PREPARING,
     settings=lambda w: {
         "name": w.set,

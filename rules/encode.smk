@@ -2,7 +2,7 @@ from nmt_neighbors.identity import source_of, target_of
 
 encode_jobs = plan.jobs(
     "encode",
-    version=1,
+    version=2,
     settings=lambda w: {**experiment.model(w), "layers": cfg.systems[w.system].layers, "dtype": cfg.states.dtype},
     need=Need(mem_mb=(2500, 8000), runtime=(30, 600), threads=(1, 8), gpus=1),
 )
@@ -34,7 +34,7 @@ rule encode:
 
 translate_jobs = plan.jobs(
     "translate",
-    version=1,
+    version=2,
     settings=lambda w: {**experiment.model(w), "test_set": w.test, "beam": cfg.translation.beam},
     need=Need(mem_mb=(2500, 6000), runtime=(30, 300), threads=(1, 8), gpus=1),
 )

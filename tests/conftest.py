@@ -42,7 +42,7 @@ LONGEST_FIRST = [
 # `make test-quick` runs these, less the tests that download.
 QUICK = re.compile(
     r"tests/((annotate|bundle|compare|config|corpus|files|lexicon)/|metrics/(?!test_intervals)|test_docs|test_layers"
-    r"|analysis/test_out_folder|contrastive/test_suites|models/test_fairseq_text|search/test_outside_queries)"
+    r"|analysis/test_out_folder|contrastive/test_suites|models/test_fairseq_text|report/test_queries|search/test_outside_queries)"
 )
 
 

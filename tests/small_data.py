@@ -39,6 +39,7 @@ def write(folder):
         "newstest/small-src.en.sgm.gz": f'<srcset setid="small">\n<doc docid="1">\n{segments}</doc>\n</srcset>\n',
         "ud/en_pud.conllu.gz": CONLLU,
         "ud/de_pud.conllu.gz": CONLLU,
+        "alignment/zh-en.pairs.gz": "我们 喜欢 这个 城市 。 ||| we like this city .\n",
         "evalb/pairs.tsv": EVALB,
         "gum/small.ptb": lines(tree.replace(" (VP", "\n  (VP") for tree in TREES),
         "parser-output/input.en.txt": lines(" ".join(toy.words(tree)) for tree in TREES),

@@ -1,6 +1,9 @@
 """What a language's code says about its text."""
 
 import functools
+from collections.abc import Collection
+
+from nmt_neighbors.errors import InputError
 
 _DOTLESS_I = ("tr", "az", "crh", "gag")  # Turkic languages in Latin script, in which I is the capital of ı
 
@@ -8,12 +11,32 @@ _DOTLESS_I = ("tr", "az", "crh", "gag")  # Turkic languages in Latin script, in 
 @functools.cache
 def short_code(language: str) -> str:
     """The two-letter code, by which Moses, parsers and wordnets know a language, if it has one: `de` for `deu`."""
-    if len(language) != 3:
+    if len(language) != 3 or not (language.isascii() and language.isalpha()):
         return language
     import langcodes
 
     code = str(langcodes.Language.get(language).prefer_macrolanguage().language)
     return code if len(code) == 2 else language
+
+
+@functools.cache
+def is_written_without_spaces(language: str) -> bool:
+    import langcodes
+
+    script = langcodes.Language.get(language).maximize().script
+    return script in ("Hans", "Hant", "Hani", "Jpan", "Thai", "Laoo", "Khmr", "Mymr")
+
+
+def code_among(known: Collection[str], language: str, given: dict[str, str]) -> str:
+    """Return a model's own name for the language, such as de_DE. `given` is the config's `language_codes`."""
+    wanted = given.get(language, language)
+    matching = [wanted] if wanted in known else [code for code in known if short_code(wanted) == code.split("_")[0]]
+    matching = matching or [code for code in known if wanted == code.split("_")[0]]
+    if len(matching) != 1:
+        alike = [code for code in sorted(known) if code[0] == language[0]] or sorted(known)
+        examples = ", ".join(alike[:8])
+        raise InputError(f"the model has no language '{wanted}': set language_codes.{language} ({examples}, ...)")
+    return matching[0]
 
 
 def has_dotless_i(language: str) -> bool:

@@ -3,14 +3,18 @@
 import gzip
 import itertools
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from nmt_neighbors import InputError
+from nmt_neighbors.bundle.contents import Bundle
 from nmt_neighbors.corpus import labels, semcor
 from nmt_neighbors.corpus.filters import Rules
 from nmt_neighbors.corpus.prepare import prepare_set
 from nmt_neighbors.corpus.sources import Source
 from nmt_neighbors.download import catalog
+from nmt_neighbors.models import offsets
 
 # Model-written. A multiword token of each kind, an empty node, a form with a space, and a sentence without `# text`.
 CONLLU = """# sent_id = 1
@@ -45,7 +49,7 @@ def prepared(folder, sources, name="heldout", limit=None):
 @pytest.mark.parametrize("name", ["text.conllu", "text.txt"])
 def test_the_held_out_text_has_the_treebanks_words_and_its_plain_text(tmp_path, name):
     words, plain = prepared(tmp_path, [source_of(tmp_path, name=name)])
-    assert words == ["Er wohnt im Haus .", "gibt 's 10 000 ?"] and plain == ["Er wohnt im Haus.", "gibt's 10 000?"]
+    assert words == ["Er wohnt im Haus .", "gibt 's 10_000 ?"] and plain == ["Er wohnt im Haus.", "gibt's 10 000?"]
 
 
 def test_other_sets_are_tokenised_like_any_text(tmp_path):
@@ -63,7 +67,7 @@ def test_labels_come_from_relations_features_and_misc_and_keep_their_lines(tmp_p
         "label_Case": ["Nom", None, None, "Dat", None],
         "label_Sense": [None, "live", None, None, None],
     }
-    assert table["label_deprel"][4] == ["root", "expl", "obj", "obj", "punct"] and table["lemma"][4][2] is None
+    assert table["label_deprel"][4] == ["root", "expl", "obj", "punct"] and table["lemma"][4][2] is None
     by_default = labels.table(sources, ["de"], "de", None, limit=4)
     assert list(by_default) == ["sentence", "lemma", "upos", "label_deprel"] and len(by_default) == 1
     assert len(prepared(tmp_path, sources, limit=4)[0]) == 4
@@ -105,3 +109,12 @@ def test_semcor_has_its_published_size_and_a_sense_for_single_words(fetched):
     assert (senses["said"], senses["Fulton"], senses["place"]) == ("say%2:32:00::", None, None)
     for sentence in itertools.islice(sentences, 0, None, 7):
         assert sentence.plain.replace(" ", "") == "".join(word.text for word in sentence.words)
+
+
+def test_a_form_with_a_space_is_one_word_and_is_found_as_it_is_written(tmp_path):
+    rows = ["1|Các|các|DET|_|_|2|det|_|_", "2|sinh viên|sinh viên|NOUN|_|_|0|root|_|_", ""]
+    source = source_of(tmp_path, "\n".join(rows).replace("|", "\t"))
+    assert prepared(tmp_path, [source]) == [["Các sinh_viên"], ["Các sinh viên"]]
+    assert labels.table([source], ["de"], "de", None, None)["label_deprel"][0] == ["det", "root"]
+    assert offsets.owners(["C", "ác", " sinh", " vi", "ên"], ["Các", "sinh_viên"]) == [0, 0, 1, 1, 1]
+    assert Bundle(np.ones((2, 1)), pd.DataFrame({"word": ["Các", "sinh_viên"]})).rows_of("Sinh viên").tolist() == [1]

@@ -15,7 +15,6 @@ from nmt_neighbors.bundle.folder import read_bundle
 from nmt_neighbors.models.opening import open_model
 from nmt_neighbors.models.reading import Sentence
 from nmt_neighbors.models.sources import FairseqFiles, TrainedFolder
-from nmt_neighbors.toolkit import checkpoint
 
 
 def read(model, text):
@@ -174,7 +173,7 @@ def test_a_checkpoint_cannot_run_code(trained, tmp_path):
     for tampered in ({"extra": MakesAFolder()}, {"cfg": state["cfg"] | {"model": argparse.Namespace(**options)}}):
         torch.save(state | tampered, tmp_path / "bad.pt")
         with pytest.raises(InputError, match="bad.pt is refused"):
-            checkpoint.load(tmp_path / "bad.pt", folder / "source.dict", folder / "target.dict")
+            open_model(FairseqFiles(tmp_path / "bad.pt", folder / "source.dict", folder / "target.dict"), "en-de")
         assert not (tmp_path / "ran").exists()
 
 

@@ -19,7 +19,7 @@ from nmt_neighbors.models.sources import FairseqFiles
 def own_model(trained, tmp_path):
     """own_model(pieces) is a trained model with these as the first pieces of both its dictionaries."""
 
-    def with_dictionary(pieces, **settings):
+    def with_dictionary(pieces, direction="en-de", **settings):
         state = torch.load(trained("transformer") / "model.pt")
         for name, weights in state["model"].items():
             if name.endswith(("embed_tokens.weight", "output_projection.weight")):
@@ -27,7 +27,7 @@ def own_model(trained, tmp_path):
         torch.save(state, tmp_path / "model.pt")
         (tmp_path / "dict").write_text("".join(f"{piece} 1\n" for piece in pieces))
         return open_model(
-            FairseqFiles(tmp_path / "model.pt", tmp_path / "dict", tmp_path / "dict", **settings), "en-de"
+            FairseqFiles(tmp_path / "model.pt", tmp_path / "dict", tmp_path / "dict", **settings), direction
         )
 
     return with_dictionary
@@ -90,3 +90,23 @@ def test_sentencepiece_gets_the_plain_sentence(own_model, tmp_path):
 def test_a_model_of_another_language_stops_the_run(own_model, tmp_path):
     with pytest.raises(InputError, match="67% of the pieces .* 'Hund'.* another language"):
         dump(own_model(["The", "dog", "."]), [sentence("Der Hund.")], [0], {}, tmp_path / "out")
+
+
+def test_a_model_gets_chinese_in_words_or_in_clauses_as_its_dictionary_shows(own_model, tmp_path):
+    (tmp_path / "codes").write_text("#version: 0.2\nx y\n")
+    line = "欧盟的援助承诺"
+    cut = [f"{letter}@@" for letter in "欧援承"] + list("盟的助诺")
+    whole = [f"{letter}@@" for letter in line[:-1]] + ["诺"]
+    for dictionary, fed in ((cut, "欧@@ 盟 的 援@@ 助 承@@ 诺"), (whole, " ".join(whole))):
+        reader = own_model(dictionary, "zh", bpe_codes=tmp_path / "codes", language_codes={"zh": "en"}).reader
+        reading = reader.read(reader.sentence_of(line))
+        assert " ".join(token.piece for token in reading.tokens) == fed
+        assert [token.word_index for token in reading.tokens] == [0, 0, 1, 2, 2, 3, 3]
+
+
+def test_a_foreign_word_stays_one_word_although_the_model_gets_it_as_moses_split_it(own_model):
+    reader = own_model(["The", "น", "้", "ำ"]).reader
+    sentence = reader.sentence_of("The น้ำ")
+    assert sentence.words == ["The", "น้ำ"]
+    tokens = [(token.piece, token.word_index) for token in reader.read(sentence).tokens]
+    assert tokens == [("The", 0), ("น", 1), ("้", 1), ("ำ", 1)]

@@ -24,6 +24,7 @@ from nmt_neighbors.identity import Run, source_of
 from nmt_neighbors.languages import short_code
 from nmt_neighbors.lexicon.choice import choose
 from nmt_neighbors.lexicon.relations import open_lexicon
+from nmt_neighbors.metrics.makeup import require_words
 from nmt_neighbors.metrics.notes import of_different_queries
 from nmt_neighbors.search.memory import require_memory
 from nmt_neighbors.search.settings import Settings
@@ -63,7 +64,8 @@ def _search_and_measure(models: dict[Run, Layers], options: Options, folder: Pat
     """The folder holds the gathered text already."""
     language, settings = options.language, options.settings
     bundles = [layers.text for layers in models.values()]
-    for bundle in bundles:  # a text without queries, or with too many, is refused before the slow steps
+    for bundle in bundles:  # a text with nothing to analyse, or too much, is refused before the slow steps
+        require_words(bundle, settings)
         require_memory(len(settings.queries(bundle.types, bundle.word_counts)), min(settings.depth, len(bundle.tokens)))
 
     cache = Cache()

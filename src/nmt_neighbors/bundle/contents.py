@@ -99,7 +99,8 @@ class Bundle:
     def rows_of(self, word: str) -> np.ndarray:
         """The tokens of every occurrence of a word as a user types it, in any case."""
         typed, words = lower(clean(word), self.language), self.tokens["word"]
-        return np.flatnonzero(words.isin([each for each in words.unique() if lower(each, self.language) == typed]))
+        spellings = typed, typed.replace(" ", "_")  # the second is how a treebank's word with a space is kept
+        return np.flatnonzero(words.isin([each for each in words.unique() if lower(each, self.language) in spellings]))
 
     def with_annotations(self, table: pd.DataFrame) -> "Bundle":
         """Return a copy whose missing annotations are filled in from an annotator's table of sentences."""

@@ -14,8 +14,8 @@ from nmt_neighbors.bundle.meta import STATES
 from nmt_neighbors.bundle.write import write_without_states
 from nmt_neighbors.errors import InputError
 from nmt_neighbors.files import atomic
-from nmt_neighbors.models.abilities import Encoder
-from nmt_neighbors.models.batches import batches
+from nmt_neighbors.models.abilities import Batching, Encoder
+from nmt_neighbors.models.batches import batches, safe_batching
 from nmt_neighbors.models.guard import InputCounts
 from nmt_neighbors.models.reading import Reading, Sentence
 
@@ -32,7 +32,7 @@ def choose_layers(asked: Sequence[int | str], depth: int) -> list[int]:
     return layers
 
 
-def _read(model: Encoder, text: list[Sentence], fed: InputCounts) -> tuple[dict[int, Reading], dict[str, int]]:
+def read_all(model: Encoder, text: list[Sentence], fed: InputCounts) -> tuple[dict[int, Reading], dict[str, int]]:
     """Return the readings of the sentences that get states, by line, and the counts of what is left out."""
     readings: dict[int, Reading] = {}
     counts = {"empty": 0, "too_long": 0, "words_without_piece": 0}
@@ -57,11 +57,11 @@ def _windows(readings: list[Reading]) -> Iterator[list[Reading]]:
         yield [readings[index] for index in window]
 
 
-def _encode_window(model: Encoder, readings: list[Reading], layers: list[int]) -> list[np.ndarray]:
+def _encode_window(model: Encoder, readings: list[Reading], layers: list[int], batching: Batching) -> list[np.ndarray]:
     """For each layer, [tokens, dimensions] in the order of the text."""
     by_layer: list[dict[int, np.ndarray]] = [{} for _ in layers]
     lengths = [max(len(reading.ids), len(reading.source_ids)) for reading in readings]
-    for batch in batches(lengths, _BATCH_PIECES):
+    for batch in batches(lengths, _BATCH_PIECES, batching):
         encoded = model.encode([readings[index] for index in batch], layers)
         for by_sentence, states in zip(by_layer, encoded, strict=True):
             by_sentence.update(zip(batch, states, strict=True))
@@ -79,11 +79,11 @@ def _append(stream: BinaryIO, states: np.ndarray, dtype: str, total_rows: int) -
 
 
 def _write_states(model: Encoder, readings: list[Reading], paths: dict[int, Path], dtype: str) -> None:
-    total_rows = sum(len(reading.tokens) for reading in readings)
+    total_rows, batching = sum(len(reading.tokens) for reading in readings), safe_batching(model, readings)
     with ExitStack() as stack:
         streams = [stack.enter_context(path.open("wb")) for path in paths.values()]
         for window in _windows(readings):
-            for stream, states in zip(streams, _encode_window(model, window, list(paths)), strict=True):
+            for stream, states in zip(streams, _encode_window(model, window, list(paths), batching), strict=True):
                 _append(stream, states, dtype, total_rows)
 
 
@@ -98,7 +98,7 @@ def dump(
 ) -> None:
     """Write `target/layer-<n>/` for each of the layers that are `asked` for. `identity` goes into meta.json."""
     layers, fed = choose_layers(asked, model.depth), InputCounts(model.reader, "the held-out text")
-    readings, counts = _read(model, text, fed)
+    readings, counts = read_all(model, text, fed)
     notes = fed.check(allow_bad_input) + model.notes
     if not readings:
         raise InputError("every sentence of the held-out text is empty, or too long for the model")

@@ -7,7 +7,7 @@ from pydantic import TypeAdapter
 
 from nmt_neighbors.analysis.stored import Analysis, StoredRun
 from nmt_neighbors.bundle.words import pooled_word
-from nmt_neighbors.corpus import moses
+from nmt_neighbors.corpus.words import to_analyse
 from nmt_neighbors.errors import InputError
 from nmt_neighbors.explore.lookup import Typed
 from nmt_neighbors.files.text import MAX_LINE_CHARACTERS, clean
@@ -71,7 +71,7 @@ class SentenceEncoder:
     def _sentence(self, parts: tuple[str, ...], language: str) -> Sentence:
         """Split a typed sentence into words, as the analysed text was split."""
         plain = " ".join("".join(parts).split())
-        return Sentence(" ".join(parts).split() if self._index.tokenized else moses.tokenize(plain, language), plain)
+        return Sentence(" ".join(parts).split() if self._index.tokenized else to_analyse(plain, language), plain)
 
     def encode(self, stored: StoredRun, text: str, source_text: str | None = None) -> Typed:
         """Encode `text`, which has one word in brackets. A decoder needs `source_text`, which `text` translates."""

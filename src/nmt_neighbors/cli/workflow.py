@@ -56,6 +56,7 @@ def _overrides(entries: list[str]) -> Layer:
 def check(arguments: Namespace) -> None:
     from nmt_neighbors.workflow import check as checks
     from nmt_neighbors.workflow import machine
+    from nmt_neighbors.workflow.trial import Trial
 
     files = list(map(_config_file, arguments.configfile))
     os.chdir(arguments.directory)
@@ -64,8 +65,10 @@ def check(arguments: Namespace) -> None:
         print(remark)
     experiment, problems = checks.planned(config, problems)
     if experiment:
-        problems += machine.missing_software(experiment) + machine.problems(experiment, not arguments.cluster)
-        for note in checks.notes(experiment, arguments.cluster):
+        problems += machine.missing_software(experiment)
+        trial = Trial(experiment)
+        problems = (problems or trial.problems()) + machine.problems(experiment, not arguments.cluster)
+        for note in [*checks.notes(experiment, arguments.cluster), *trial.notes]:
             print(f"Note: {note}")
     raise_all(f"{len(problems)} problem(s)", problems)
     print("No problem found.")

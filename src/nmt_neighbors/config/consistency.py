@@ -8,7 +8,7 @@ from nmt_neighbors.config.settings import Config, OwnText
 from nmt_neighbors.config.systems import KINDS, Shape, System, TrainingSettings
 from nmt_neighbors.download.catalog import ARCHIVES, CORPORA, SEMCOR, SUITES
 from nmt_neighbors.errors import suggestion
-from nmt_neighbors.identity import source_of, target_of
+from nmt_neighbors.identity import languages_of, source_of, target_of
 from nmt_neighbors.train.architectures import MODEL_DEFAULTS
 
 
@@ -138,6 +138,9 @@ def _system(where: str, system: System, config: Config) -> Iterator[str]:
     else:
         given = system.as_dict().keys() & {"model", "training", "seeds"}
         yield from (f"{where}.{key}: only for trained systems" for key in sorted(given))
+    codes = getattr(system.huggingface or system.fairseq, "language_codes", None)
+    if codes and not codes.keys() & {language for direction in directions for language in languages_of(direction)}:
+        yield f"{where}: language_codes names {', '.join(codes)}, and would not be used for {', '.join(directions)}"
     if files := system.fairseq:
         if len(directions) != 1:
             yield f"{where}: a checkpoint has one direction; name it with `directions`"

@@ -61,6 +61,7 @@ class DecoderOf(Section):
 class HuggingFace(Section):
     model: PathName
     revision: str | None = None
+    adapter: PathName | None = None
     prefix: str | None = None
     dtype: Annotated[str, one_of("float32", "bfloat16")] | None = None
     language_codes: dict[str, str] | None = None
@@ -75,6 +76,8 @@ class Fairseq(Section):
     target_sentencepiece_model: PathName | None = None
     lowercase: bool | None = None  # by default the dictionaries show this, and the next
     moses_escapes: bool | None = None
+    lang_dict: PathName | None = None
+    language_codes: dict[str, str] | None = None
 
 
 class System(Section):

@@ -14,9 +14,10 @@ from nmt_neighbors.models.batches import batches
 from nmt_neighbors.models.reading import Ids
 
 _LOG = logging.getLogger(__name__)
+_BATCH_PIECES = 1500
 
 
-def score(model: Scorer, entries: list[Entry], normalize: bool, batch_pieces: int = 1500) -> list[float]:
+def score(model: Scorer, entries: list[Entry], normalize: bool, batch_pieces: int = _BATCH_PIECES) -> list[float]:
     """Return negative log probabilities in nats, in score-file order. `normalize` divides by the target length.
 
     Lines that the model cannot tell apart are scored once, so they tie exactly. An entry with any line that is too
@@ -54,5 +55,6 @@ def write_scores(model: Encoder, suite: Path, normalize: bool, target: Path, all
         for side, reader in {"source": model.reader, "reference": model.target_reader}.items():
             lines = [clean(entry[side]) for entry in entries]
             guard.check_lines(reader, lines, f"the {side}s of the suite {suite.name}", allow_bad_input)
-        scores = score(model, entries, normalize)
+        can_pad = guard.batching_for(model, [clean(entry["source"]) for entry in entries]) == "padded"
+        scores = score(model, entries, normalize, _BATCH_PIECES if can_pad else 1)
     atomic.write_text(target, "".join(f"{value!r}\n" for value in scores))

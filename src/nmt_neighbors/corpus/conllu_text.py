@@ -43,11 +43,12 @@ def _given(value: Any) -> str | None:
 
 
 def _words(form: str, token: Any) -> list[GoldWord]:
-    """Return a form's words: several if it has a space, as `10 000` may."""
+    """Return the form as one word, unless it is empty. Its spaces become underscores: `sinh viên` is `sinh_viên`."""
     columns = {name: token[name] for name in ("deprel", "upos", "xpos")}
     labels = {name: _given(value) for name, value in ((token["misc"] or {}) | (token["feats"] or {}) | columns).items()}
     known = {name: value for name, value in labels.items() if value}
-    return [GoldWord(part, _given(token["lemma"]), known.get("upos"), known) for part in clean(form).split()]
+    word = clean(form).replace(" ", "_")
+    return [GoldWord(word, _given(token["lemma"]), known.get("upos"), known)] if word else []
 
 
 def _of_multiword_token(form: str, parts: list[Any]) -> list[GoldWord]:

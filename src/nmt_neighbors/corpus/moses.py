@@ -37,7 +37,7 @@ def _is_attached(character: str) -> bool:
     return character in _JOINERS or unicodedata.category(character).startswith("M")
 
 
-def _as_moses_should_see_it(line: str, language: str) -> tuple[str, list[str]]:
+def _as_moses_should_see_it(line: str, language: str, in_every_script: bool) -> tuple[str, list[str]]:
     """A stand-in for the line, and what each of its characters stands for, spaces aside.
 
     A mark that Moses would part from its base is hidden behind it. A letter of a script that Moses does not know
@@ -51,18 +51,18 @@ def _as_moses_should_see_it(line: str, language: str) -> tuple[str, list[str]]:
         if has_base and _is_attached(character) and not (character in letters and shown[-1] in letters):
             meant[-1] += character
             continue
-        is_new_letter = character not in letters and character.isalpha() and not is_cjk(character)
+        is_new_letter = character not in letters and character.isalpha() and (in_every_script or not is_cjk(character))
         shown.append("a" if is_new_letter else character)
         if character != " ":
             meant.append(character)
     return "".join(shown).replace("DOTMULTI", "DOTMULTJ"), meant  # Moses would turn that word into a period
 
 
-def tokenize(line: str, language: str) -> list[str]:
-    """The words of a cleaned line."""
-    if language in _AS_MOSES:
+def tokenize(line: str, language: str, in_every_script: bool = False) -> list[str]:
+    """Return the tokens of a cleaned line. `in_every_script` also keeps the letters of foreign words together."""
+    if language in _AS_MOSES and not in_every_script:
         return _tokenizer(language).tokenize(line, escape=False)
-    stand_in, meant = _as_moses_should_see_it(line, language)
+    stand_in, meant = _as_moses_should_see_it(line, language, in_every_script)
     characters = iter(meant)
     words = _tokenizer(language).tokenize(stand_in, escape=False)
     return ["".join(next(characters) for _ in word) for word in words]

@@ -14,7 +14,8 @@ import numpy as np
 from nmt_neighbors.corpus import moses
 from nmt_neighbors.corpus.filters import Rules, has_plain_text
 from nmt_neighbors.corpus.sources import Source, gold_sentences
-from nmt_neighbors.corpus.tokenize import Pair, read_pairs
+from nmt_neighbors.corpus.tokenize import Pair, read_pairs, with_whole_words
+from nmt_neighbors.corpus.words import joined
 from nmt_neighbors.errors import InputError
 from nmt_neighbors.files import atomic
 from nmt_neighbors.files.text import read_sentences
@@ -30,7 +31,7 @@ def identity(sentence: str) -> int:
 def _plain(name: str, source: Source, tokenized: str, language: str) -> str:
     """Detokenise a line that came tokenised. The user's own held-out text stays as it was given."""
     if name != "heldout":
-        return moses.detokenize(tokenized.split(), language)
+        return joined(tokenized.split(), language)
     return moses.restore(tokenized.split(), language) if source.comtrans else tokenized
 
 
@@ -53,10 +54,11 @@ def _set_writer(folder: Path, name: str, languages: list[str]) -> Iterator[Calla
         yield write
 
 
-def _with_gold_words(source: Source, languages: list[str], threads: int) -> Iterator[Pair]:
-    """A treebank's annotations are of its own words, so the held-out text keeps those."""
+def read_heldout(source: Source, languages: list[str], threads: int = 1) -> Iterator[Pair]:
+    """Yield the pairs with the words that are analysed. A treebank's annotations are of its own, so those stay."""
     treebanks = [gold_sentences(source, language) for language in languages]
-    for pair in read_pairs(source, languages, threads):
+    for read in read_pairs(source, languages, threads):
+        pair = with_whole_words(read, languages)
         tokenized, plain = list(pair.tokenized), list(pair.plain or pair.tokenized)
         for side, treebank in enumerate(treebanks):
             if treebank and (sentence := next(treebank)):
@@ -74,7 +76,7 @@ def prepare_set(
 ) -> None:
     """Write a set that has its own sources, up to `rules.max_pairs` lines. Only the validation set is filtered."""
     counts: Counter[str] = Counter()
-    read = _with_gold_words if name == "heldout" else read_pairs
+    read = read_heldout if name == "heldout" else read_pairs
     pairs = ((pair, source) for source in sources for pair in read(source, languages, threads))
     with _set_writer(folder, name, languages) as write:
         for pair, source in itertools.islice(pairs, rules.max_pairs):
@@ -174,5 +176,5 @@ def split_train(
             if name := "train" if keep[row] else drawn.get(row):
                 origin, *fields = line[:-1].split("\t")
                 pair = Pair(tuple(fields[: len(languages)]), tuple(fields[len(languages) :]))
-                writers[name](pair, sources[int(origin)])
+                writers[name](with_whole_words(pair, languages) if name == "heldout" else pair, sources[int(origin)])
     _write_counts(folder / "counts" / "train.tsv", "train", counts, list(sizes))

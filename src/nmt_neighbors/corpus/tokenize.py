@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from typing import NamedTuple
 
-from nmt_neighbors.corpus.moses import tokenize
 from nmt_neighbors.corpus.sources import Row, Source, read_rows
+from nmt_neighbors.corpus.words import to_analyse, to_train_on
 from nmt_neighbors.files.text import clean
 
 _CHUNK = 2000
@@ -24,7 +24,14 @@ def _prepare(rows: list[Row], languages: list[str], tokenized: bool) -> list[Pai
     cleaned = [tuple(map(clean, row)) for row in rows]
     if tokenized:
         return [Pair(row, ()) for row in cleaned]
-    return [Pair(tuple(" ".join(words) for words in map(tokenize, row, languages)), row) for row in cleaned]
+    return [Pair(tuple(" ".join(words) for words in map(to_train_on, row, languages)), row) for row in cleaned]
+
+
+def with_whole_words(pair: Pair, languages: list[str]) -> Pair:
+    """Return a pair of the held-out text, whose words are whole in every script."""
+    if all(map(str.isascii, pair.plain)):
+        return pair
+    return pair._replace(tokenized=tuple(" ".join(words) for words in map(to_analyse, pair.plain, languages)))
 
 
 def read_pairs(source: Source, languages: list[str], threads: int = 1) -> Iterator[Pair]:

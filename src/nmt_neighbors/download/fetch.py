@@ -19,6 +19,11 @@ from nmt_neighbors.files import atomic
 _LOG = logging.getLogger(__name__)
 Recipe = dict[str, Any]
 STANZA_PROCESSORS = "tokenize,pos,lemma,constituency"
+# A model and an adapter: its config, its weights, and those in torch's format, which serve only without the first
+_WEIGHT_FILES = (
+    ("config.json", "model*.safetensors", "pytorch_model*.bin"),
+    ("adapter_config.json", "adapter_model.safetensors", "adapter_model.bin"),
+)
 
 
 def _already_downloaded(cache: Cache, name: str, checksum: str) -> Path | None:
@@ -114,8 +119,9 @@ def _huggingface(cache: Cache, recipe: Recipe, folder: Path) -> None:
     try:
         options = {"revision": recipe["revision"], "local_dir": folder}
         hub.snapshot_download(recipe["model"], ignore_patterns=others, **options)
-        if not any(folder.glob("*.safetensors")):
-            hub.snapshot_download(recipe["model"], allow_patterns=["pytorch_model*.bin"], **options)
+        for config, safe, other in _WEIGHT_FILES:
+            if (folder / config).exists() and not any(folder.glob(safe)):
+                hub.snapshot_download(recipe["model"], allow_patterns=[other], **options)
     except Exception as error:
         raise InputError(
             f"'{recipe['model']}' is not a folder here, and could not be downloaded from Hugging Face: {error}"

@@ -14,7 +14,7 @@ from nmt_neighbors.bundle.contents import Bundle
 from nmt_neighbors.bundle.words import tokens_digest
 from nmt_neighbors.errors import InputError
 from nmt_neighbors.identity import Run
-from nmt_neighbors.metrics import examples, geometry, notes
+from nmt_neighbors.metrics import examples, geometry, makeup, notes
 from nmt_neighbors.metrics.aggregate import Summary
 from nmt_neighbors.metrics.columns import COLUMNS, plain
 from nmt_neighbors.metrics.context import Context
@@ -46,6 +46,7 @@ class Measurement:
         self._sampled_share = len(queries) / len(settings.in_band(self._context.types, annotated.word_counts))
         places = annotated.tokens[["sentence", "word_index"]].to_numpy(np.int64)[queries]
         self._queries = {"count": len(queries), "digest": hashlib.sha256(places.tobytes()).hexdigest()}
+        self._queries |= makeup.describe(self._context, queries)
         self._summary = Summary(self._context, settings, queries, self._sampled_share)
         self._tables: list[pd.DataFrame] = []
         self._notes = list(provenance.notes)

@@ -1,10 +1,13 @@
 """What a model can do. Every model is an `Encoder`; ask `isinstance` for the others."""
 
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Literal, Protocol, runtime_checkable
 
 import numpy as np
 
 from nmt_neighbors.models.reading import Ids, Reading, Sentence
+
+Batching = Literal["padded", "of one length", "alone"]
+FLOAT32_ROUNDING = 3e-5
 
 
 class Reader(Protocol):
@@ -24,6 +27,7 @@ class Encoder(Protocol):
 
     reader: Reader
     depth: int  # the top layer; layer 0 is what the first layer is given
+    rounding: float  # the share of a state's length by which its precision lets two runs differ
     notes: list[str]  # what readers of its numbers must know
 
     def parts(self, layer: int) -> dict[str, list[int]]:
@@ -42,7 +46,7 @@ class Translator(Protocol):
 
     lowercase: bool  # whether it writes only lower case
 
-    def translate(self, lines: list[str], beam: int) -> list[str | None]:
+    def translate(self, lines: list[str], beam: int, batching: Batching = "padded") -> list[str | None]:
         """Plain text to plain text; None for a line that is too long for the model."""
 
     def decoder(self) -> Encoder:

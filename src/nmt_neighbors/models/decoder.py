@@ -11,6 +11,7 @@ from nmt_neighbors.models.reading import Ids, Reading, Sentence
 class _Translator(Protocol):
     reader: Reader
     target_reader: Reader
+    rounding: float
 
     def decoder_layers(self, sources: list[Ids], fed: list[Ids]) -> list[Any]:
         """Each as a tensor [sentences, time, dimensions], padded on the right. The sources come longest first."""
@@ -46,7 +47,7 @@ class Decoder:
     """A translator's decoder, under teacher forcing. `start` is the id that it is fed first."""
 
     def __init__(self, translator: _Translator, start: int) -> None:
-        self._translator = translator
+        self._translator, self.rounding = translator, translator.rounding
         self.reader: Reader = _PairReader(translator, start)
         self.depth = len(translator.decoder_layers([(start,)], [(start,)])) - 1
         self.notes = [

@@ -4,7 +4,7 @@ import argparse
 import copy
 from typing import Any
 
-from nmt_neighbors.toolkit import checkpoint
+from nmt_neighbors.toolkit import checkpoint, tasks
 from nmt_neighbors.toolkit.plugin import TwoStackEncoder
 
 # isort: split
@@ -12,16 +12,17 @@ import numpy as np
 import torch
 from fairseq.data.data_utils import collate_tokens
 from fairseq.models.lstm import LSTMEncoder
+from fairseq.tasks.translation import TranslationConfig, TranslationTask
 from torch import Tensor
 
 from nmt_neighbors import precision
 from nmt_neighbors.errors import InputError
 from nmt_neighbors.identity import languages_of, source_of
 from nmt_neighbors.models import fairseq_layers
-from nmt_neighbors.models.abilities import Reader, rows_of
+from nmt_neighbors.models.abilities import FLOAT32_ROUNDING, Batching, Reader, rows_of
 from nmt_neighbors.models.batches import batches
 from nmt_neighbors.models.decoder import Decoder
-from nmt_neighbors.models.fairseq_text import MosesReader, Preprocessing, SentencePieceReader
+from nmt_neighbors.models.fairseq_text import Frame, MosesReader, Preprocessing, SentencePieceReader, has_cut_words
 from nmt_neighbors.models.reading import Ids, Reading
 from nmt_neighbors.models.sources import FairseqFiles
 
@@ -29,8 +30,9 @@ _MAX_POSITIONS = 1024
 _TRANSLATED_AT_ONCE = 1000  # source pieces
 
 
-def _ordinary(dictionary: Any) -> list[str]:
-    return dictionary.symbols[dictionary.nspecial :]
+def _ordinary(dictionary: Any) -> dict[str, int]:
+    """Return each piece's count, without the special symbols."""
+    return dict(list(zip(dictionary.symbols, dictionary.count, strict=True))[dictionary.nspecial :])
 
 
 def _check_pieces(symbols: list[str], files: FairseqFiles) -> None:
@@ -43,9 +45,13 @@ def _check_pieces(symbols: list[str], files: FairseqFiles) -> None:
 
 class FairseqEncoder:
     def __init__(self, files: FairseqFiles, direction: str, device: str, trained_here: bool) -> None:
-        self._task, self._model = checkpoint.load(
-            files.checkpoint, files.source_dict, files.target_dict, files.untrained
-        )
+        state, paths = checkpoint.read(files.checkpoint), [files.source_dict, files.target_dict]
+        dictionaries = list(map(checkpoint.read_dictionary, paths))
+        self._pieces = list(map(_ordinary, dictionaries))  # before the task adds its tags
+        codes = files.language_codes or {}
+        self._tags = tasks.tags_of(files.checkpoint, state["cfg"], dictionaries, direction, codes, files.lang_dict)
+        self._model = checkpoint.build(files.checkpoint, state, dictionaries, paths, files.untrained)
+        self._task = TranslationTask(TranslationConfig(), *dictionaries)
         self._model.to(device)
         precision.choose()
         self._files, self._device, self._trained_here = files, device, trained_here
@@ -54,7 +60,7 @@ class FairseqEncoder:
 
         self.reader: Reader = self._source
         self.depth = len(self._run([(self._task.source_dictionary.eos(),)])) - 1
-        self.notes = []
+        self.rounding, self.notes = FLOAT32_ROUNDING, list(self._tags.notes)
         if isinstance(self._model.encoder, LSTMEncoder) and self._model.encoder.bidirectional:
             self.notes.append(
                 "No direction-wise table: in fairseq's stock bidirectional LSTM each upper layer reads both "
@@ -62,19 +68,21 @@ class FairseqEncoder:
             )
 
     def _reader(self, language: str, is_target: bool) -> MosesReader | SentencePieceReader:
-        files, dictionaries = self._files, [self._task.source_dictionary, self._task.target_dictionary]
-        own, other = dictionaries[::-1] if is_target else dictionaries
+        files, tags = self._files, self._tags
         side = self._model.decoder if is_target else self._model.encoder
-        max_pieces = min(side.max_positions(), _MAX_POSITIONS) - 1  # one is the end symbol
-        preprocessing = Preprocessing(lowercase=bool(files.lowercase))
+        own, other = self._pieces[::-1] if is_target else self._pieces
+        before, end = (tags.before_target, "</s>") if is_target else (tags.before_source, tags.source_end)
+        dictionary = self._task.target_dictionary if is_target else self._task.source_dictionary
+        frame = Frame(
+            tuple(map(dictionary.index, before)), dictionary.index(end), min(side.max_positions(), _MAX_POSITIONS)
+        )
+        preprocessing = Preprocessing(lowercase=bool(files.lowercase), cuts_words=has_cut_words(own))
         if not self._trained_here:
-            preprocessing = Preprocessing.shown_by(
-                _ordinary(own), _ordinary(other), files.lowercase, files.moses_escapes
-            )
+            preprocessing = Preprocessing.shown_by(own, other, files.lowercase, files.moses_escapes)
         if files.sentencepiece_model:
             model = (is_target and files.target_sentencepiece_model) or files.sentencepiece_model
-            return SentencePieceReader(own, language, preprocessing, max_pieces, model)
-        return MosesReader(own, language, preprocessing, max_pieces, files.bpe_codes, self._trained_here)
+            return SentencePieceReader(dictionary, language, preprocessing, frame, model)
+        return MosesReader(dictionary, language, preprocessing, frame, files.bpe_codes, self._trained_here)
 
     def parts(self, layer: int) -> dict[str, list[int]]:
         if layer == 0 or not isinstance(self._model.encoder, TwoStackEncoder):
@@ -114,17 +122,24 @@ class FairseqTranslator(FairseqEncoder):
         self._target = self._reader(target_language, is_target=True)
         self.target_reader: Reader = self._target
         self.lowercase = self._target.lowercase
+        # The tag of the target language is given to the decoder, so it is no part of what is scored.
+        self._forced = self._target.frame.before
+        self._start = self._task.target_dictionary.index(self._tags.decoder_start)
 
     @torch.no_grad()
-    def translate(self, lines: list[str], beam: int) -> list[str | None]:
+    def translate(self, lines: list[str], beam: int, batching: Batching = "padded") -> list[str | None]:
         dictionary, rows = self._task.target_dictionary, list(map(self.source_ids, lines))
         translations: list[str | None] = ["" if row else None for row in rows]
         generator = self._task.build_generator([self._model], argparse.Namespace(beam=beam, max_len_a=2, max_len_b=10))
-        for batch in batches([len(row[:-1]) for row in rows], _TRANSLATED_AT_ONCE):
+        lengths = [len(row[len(self._source.frame.before) : -1]) for row in rows]
+        for batch in batches(lengths, _TRANSLATED_AT_ONCE, batching):
             tokens, sizes = self._pad([rows[index] for index in batch], left=True)
-            beams = generator.generate([self._model], {"net_input": {"src_tokens": tokens, "src_lengths": sizes}})
+            sample = {"net_input": {"src_tokens": tokens, "src_lengths": sizes}}
+            forced = tokens.new_tensor([self._forced] * len(batch)) if self._forced else None
+            beams = generator.generate([self._model], sample, prefix_tokens=forced, bos_token=self._start)
             for index, (best, *_) in zip(batch, beams, strict=True):
-                pieces = [dictionary[token] for token in best["tokens"].tolist() if token != dictionary.eos()]
+                unwritten = (dictionary.eos(), self._start, *self._forced)
+                pieces = [dictionary[token] for token in best["tokens"].tolist() if token not in unwritten]
                 translations[index] = self._target.line_of(pieces)
         return translations
 
@@ -132,7 +147,7 @@ class FairseqTranslator(FairseqEncoder):
         return self._source.ids(line)
 
     def target_ids(self, line: str) -> Ids:
-        return self._target.ids(line)
+        return self._target.ids(line)[len(self._forced) :]
 
     @torch.no_grad()
     def read_sources(self, sources: list[Ids]) -> Any:
@@ -140,15 +155,12 @@ class FairseqTranslator(FairseqEncoder):
 
     @torch.no_grad()
     def losses(self, encoded: Any, owners: list[int], targets: list[Ids]) -> list[float]:
-        dictionary, rows = self._task.target_dictionary, list(map(torch.tensor, targets))
-        wanted, fed = (
-            collate_tokens(rows, dictionary.pad(), dictionary.eos(), move_eos_to_beginning=shifted).to(self._device)
-            for shifted in (False, True)
-        )
+        dictionary, (wanted, _) = self._task.target_dictionary, self._pad(targets, left=False)
+        fed, _ = self._pad([(self._start, *self._forced, *target[:-1]) for target in targets], left=False)
         order = torch.tensor(owners, device=self._device)
         chosen = self._model.encoder.reorder_encoder_out(copy.copy(encoded), order)  # ConvS2S's works in place
         logs = self._model.get_normalized_probs(self._model.decoder(fed, encoder_out=chosen), log_probs=True)
-        picked = logs.gather(2, wanted[:, :, None])[:, :, 0].double()
+        picked = logs[:, len(self._forced) :].gather(2, wanted[:, :, None])[:, :, 0].double()
         return (-picked.masked_fill(wanted == dictionary.pad(), 0).sum(1)).tolist()
 
     @torch.no_grad()
@@ -160,4 +172,4 @@ class FairseqTranslator(FairseqEncoder):
         return self._embeddings(self._model.decoder, occurring)
 
     def decoder(self) -> Decoder:
-        return Decoder(self, start=self._task.target_dictionary.eos())
+        return Decoder(self, self._start)

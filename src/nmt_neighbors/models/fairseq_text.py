@@ -1,12 +1,14 @@
 """The text of one language as a fairseq model got it in training. A user's dictionary shows how that was."""
 
 import functools
+import re
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from sacremoses import MosesPunctNormalizer
+from sacremoses.util import is_cjk
 
-from nmt_neighbors.corpus import moses, subwords
+from nmt_neighbors.corpus import moses, subwords, words
 from nmt_neighbors.errors import InputError
 from nmt_neighbors.files.text import MOSES_ESCAPES, clean
 from nmt_neighbors.languages import lower
@@ -15,26 +17,50 @@ from nmt_neighbors.models.reading import BARE_MARKERS, Ids, Reading, Sentence, T
 
 _ESCAPE = str.maketrans(MOSES_ESCAPES)
 _TYPOGRAPHIC = "„“”«»‚‘’´`–—…"
+_TAG = re.compile(r"\[\w+\]|__\w+__")
+
+
+def has_cut_words(counts: dict[str, int]) -> bool:
+    """Return whether a dictionary comes from text whose scripts without spaces were cut into words.
+
+    A Chinese word has about two characters and a clause about ten. Thai and its kin need over twice as many.
+    """
+    own = {piece: count for piece, count in counts.items() if words.WITHOUT_SPACES.match(piece)}
+    lengths = {piece: sum(1 if is_cjk(letter) else 0.4 for letter in piece.removesuffix("@@")) for piece in own}
+    characters = sum(lengths[piece] * count for piece, count in own.items())
+    return characters <= 4 * sum(count for piece, count in own.items() if not piece.endswith("@@"))
+
+
+class Frame(NamedTuple):
+    """What stands around a sentence's pieces, as ids."""
+
+    before: Ids
+    end: int
+    longest: int  # with these
 
 
 class Preprocessing(NamedTuple):
-    """What was done to the training text beside tokenising. Models that are trained here have only the first."""
+    """What was done to the training text beside tokenising. Models that are trained here have only the first two."""
 
     lowercase: bool
+    cuts_words: bool = True
     escapes: bool = False
     splits_hyphens: bool = False
     plain_marks: tuple[tuple[str, str], ...] = ()  # each typographic mark that it never held, and what stood for it
 
     @classmethod
-    def shown_by(cls, symbols: list[str], other_side: list[str], lowercase: bool | None, escapes: bool | None) -> Self:
+    def shown_by(
+        cls, counts: dict[str, int], other_side: dict[str, int], lowercase: bool | None, escapes: bool | None
+    ) -> Self:
         """Infer the preprocessing from a dictionary. The user's `lowercase` and `escapes` override it."""
-        own, both = "".join(symbols), "".join(symbols + other_side)
+        own, both = "".join(piece for piece in counts if not _TAG.fullmatch(piece)), "".join([*counts, *other_side])
         normalizer = MosesPunctNormalizer()
         plain = {mark: normalizer.normalize(f"x{mark}x")[1:-1] for mark in _TYPOGRAPHIC if mark not in own}
         return cls(
             lowercase=own.islower() if lowercase is None else lowercase,
+            cuts_words=has_cut_words(counts),
             escapes=any(escape in both for escape in MOSES_ESCAPES.values()) if escapes is None else escapes,
-            splits_hyphens="@-@" in symbols + other_side,
+            splits_hyphens="@-@" in counts or "@-@" in other_side,
             plain_marks=tuple(plain.items()),
         )
 
@@ -51,14 +77,14 @@ class _DictionaryReader:
     )
     _markers: tuple[str, ...] = ()  # pieces that are fed, and get no row
 
-    def __init__(self, dictionary: Any, language: str, preprocessing: Preprocessing, max_pieces: int) -> None:
+    def __init__(self, dictionary: Any, language: str, preprocessing: Preprocessing, frame: Frame) -> None:
         self._dictionary, self._language = dictionary, language
-        self._preprocessing, self._max_pieces = preprocessing, max_pieces
+        self._preprocessing, self.frame = preprocessing, frame
         self._plain_marks = str.maketrans(dict(preprocessing.plain_marks))
         self.lowercase = preprocessing.lowercase
 
     def sentence_of(self, line: str) -> Sentence:
-        return Sentence(moses.tokenize(line, self._language), line)
+        return Sentence(words.to_analyse(line, self._language), line)
 
     def _pieces(self, sentence: Sentence) -> tuple[list[_Piece], int]:
         """Return the pieces, and how many longer ones were split further because the dictionary lacks them."""
@@ -70,15 +96,16 @@ class _DictionaryReader:
 
     def read(self, sentence: Sentence) -> Reading | None:
         pieces, split_further = self._pieces(sentence)
-        if len(pieces) > self._max_pieces:
+        before, end, longest = self.frame
+        if len(before) + len(pieces) + 1 > longest:
             return None
         ids = [self._dictionary.index(piece.text) for piece in pieces]
         tokens = [
-            Token(place, piece.text, piece.word_index, is_unknown=ids[place] == self._dictionary.unk())
+            Token(len(before) + place, piece.text, piece.word_index, is_unknown=ids[place] == self._dictionary.unk())
             for place, piece in enumerate(pieces)
             if piece.text not in self._markers
         ]
-        return Reading((*ids, self._dictionary.eos()), tokens, split_further=split_further)
+        return Reading((*before, *ids, end), tokens, split_further=split_further)
 
     def ids(self, line: str) -> Ids:
         """Return the line's ids, or none if it is too long."""
@@ -94,11 +121,11 @@ class MosesReader(_DictionaryReader):
         dictionary: Any,
         language: str,
         preprocessing: Preprocessing,
-        max_pieces: int,
+        frame: Frame,
         codes: Path | None,
         trained_here: bool,
     ) -> None:
-        super().__init__(dictionary, language, preprocessing, max_pieces)
+        super().__init__(dictionary, language, preprocessing, frame)
         self._by_codes = subwords.Segmenter(codes)
         # Our own trainings never split further, so neither does their analysis.
         self._within_dictionary = None if trained_here else subwords.Segmenter(codes, set(dictionary.symbols))
@@ -116,29 +143,36 @@ class MosesReader(_DictionaryReader):
             pieces += own
         return pieces, split_further
 
+    def _tokens(self, sentence: Sentence) -> list[str]:
+        """Tokenise as in training, unless the text came tokenised, which a second tokenising would spoil."""
+        line, language = sentence.plain, self._language
+        if sentence.is_tokenized or (line.split() == sentence.words != words.to_analyse(line, language)):
+            return sentence.words
+        tokenize = words.to_train_on if self._preprocessing.cuts_words else moses.tokenize
+        return tokenize(line.translate(self._plain_marks), language)
+
     def _pieces(self, sentence: Sentence) -> tuple[list[_Piece], int]:
-        tokens, owners = sentence.words, list(range(len(sentence.words)))
-        if sentence.plain != " ".join(tokens):  # else it came tokenised, and tokenising it again would spoil it
-            tokens = moses.tokenize(sentence.plain.translate(self._plain_marks), self._language)
-            owners = owners if tokens == sentence.words else offsets.owners(tokens, sentence.words)
+        tokens = self._tokens(sentence)
         split = list(map(self._split, tokens))
-        pieces = [_Piece(piece, owner) for (some, _), owner in zip(split, owners, strict=True) for piece in some]
-        return pieces, sum(further for _, further in split)
+        pieces = [piece for some, _ in split for piece in some]
+        if tokens == sentence.words:
+            owners = [index for index, (some, _) in enumerate(split) for _ in some]
+        else:
+            owners = offsets.owners([clean(piece.removesuffix("@@")) for piece in pieces], sentence.words)
+        return list(map(_Piece, pieces, owners)), sum(further for _, further in split)
 
     def line_of(self, pieces: list[str]) -> str:
-        words = subwords.join(pieces)
-        return moses.detokenize(list(map(clean, words)) if self._preprocessing.escapes else words, self._language)
+        tokens = subwords.join(pieces)
+        return words.joined(list(map(clean, tokens)) if self._preprocessing.escapes else tokens, self._language)
 
 
 class SentencePieceReader(_DictionaryReader):
     _markers = BARE_MARKERS
 
-    def __init__(
-        self, dictionary: Any, language: str, preprocessing: Preprocessing, max_pieces: int, model: Path
-    ) -> None:
+    def __init__(self, dictionary: Any, language: str, preprocessing: Preprocessing, frame: Frame, model: Path) -> None:
         import sentencepiece
 
-        super().__init__(dictionary, language, preprocessing, max_pieces)
+        super().__init__(dictionary, language, preprocessing, frame)
         try:
             self._processor = sentencepiece.SentencePieceProcessor(str(model))
         except (OSError, RuntimeError) as error:

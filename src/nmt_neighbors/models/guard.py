@@ -3,9 +3,11 @@
 import logging
 from collections import Counter
 from collections.abc import Iterable
+from typing import Any
 
 from nmt_neighbors.errors import InputError
-from nmt_neighbors.models.abilities import Reader
+from nmt_neighbors.models.abilities import Batching, Encoder, Reader
+from nmt_neighbors.models.batches import safe_batching
 from nmt_neighbors.models.reading import Reading, Sentence
 
 _LOG = logging.getLogger(__name__)
@@ -58,10 +60,32 @@ class InputCounts:
         return notes
 
 
+def _sample(lines: list[str]) -> list[str]:
+    return list(filter(None, lines[:: len(lines) // _SAMPLE + 1]))
+
+
+def _decoder_ignores_padding(model: Any, lines: list[str]) -> bool:
+    """Score the longest and the shortest line as their own translations, together and alone."""
+    pairs = list(filter(all, ((model.source_ids(line), model.target_ids(line)) for line in lines)))
+    if not pairs:
+        return True
+    sources, targets = zip(*(pick(pairs, key=lambda pair: len(pair[0])) for pick in (max, min)), strict=True)
+    together = model.losses(model.read_sources(list(sources)), [0, 1], list(targets))
+    (alone,) = model.losses(model.read_sources([sources[1]]), [0], [targets[1]])
+    return abs(together[1] - alone) <= model.rounding * max(alone, 1)
+
+
+def batching_for(translator: Encoder, lines: list[str]) -> Batching:
+    """Return how plain lines that are translated or scored may be batched."""
+    reader, sample = translator.reader, _sample(lines)
+    batching = safe_batching(translator, list(filter(None, map(reader.read, map(reader.sentence_of, sample)))))
+    return "alone" if batching == "padded" and not _decoder_ignores_padding(translator, sample) else batching
+
+
 def check_lines(reader: Reader, lines: list[str], text_name: str, allow_bad_input: bool) -> list[str]:
-    """The same for plain lines that are translated or scored, on an even sample of them."""
+    """Count an even sample of the plain lines that are translated or scored, and return the notes."""
     fed = InputCounts(reader, text_name)
-    for line in filter(None, lines[:: len(lines) // _SAMPLE + 1]):
+    for line in _sample(lines):
         sentence = reader.sentence_of(line)
         if reading := reader.read(sentence):
             fed.add(sentence, reading)

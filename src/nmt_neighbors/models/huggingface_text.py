@@ -6,6 +6,9 @@ import itertools
 from collections.abc import Iterator
 from typing import Any
 
+from sacremoses import MosesPunctNormalizer
+
+from nmt_neighbors.errors import InputError
 from nmt_neighbors.models import offsets
 from nmt_neighbors.models.reading import BARE_MARKERS, Ids, Reading, Sentence, Token
 
@@ -23,6 +26,12 @@ class TokenizerReader:
         self._special = set(tokenizer.all_special_ids) - {self._unknown}
         self._text_of = functools.cache(lambda *pieces: tokenizer.convert_tokens_to_string(list(pieces)))
         self.before, self._after = self._frame()
+        # NLLB's training text had Moses's punctuation, and its vocabulary lacks the typographic marks.
+        self._normalize = MosesPunctNormalizer().normalize if "Nllb" in type(tokenizer).__name__ else str
+        given = self._call("a")
+        if others := given.keys() - {"input_ids", "attention_mask", "token_type_ids"}:
+            raise InputError(f"{type(tokenizer).__name__} gives the model {min(others)}, which we do not pass on")
+        self._segments = given.get("token_type_ids") or []
 
     def _call(self, text: str, **options: Any) -> Any:
         return self._tokenizer(**{"text_target" if self._is_target else "text": text}, verbose=False, **options)
@@ -49,6 +58,13 @@ class TokenizerReader:
         start = next(start for start in range(len(framed) + 1) if framed[start : start + len(bare)] == bare)
         return framed[:start], framed[start + len(bare) :]
 
+    def segments(self, length: int) -> list[int] | None:
+        """Return the `token_type_ids` of a sentence, if they are not all 0, as in XLNet."""
+        if not any(self._segments):
+            return None
+        before, after = self._segments[: len(self.before)], self._segments[len(self._segments) - len(self._after) :]
+        return [*before, *[self._segments[len(before)]] * (length - len(before) - len(after)), *after][:length]
+
     def _split(self, text: str) -> tuple[list[str], list[int] | None]:
         """The pieces, and where each starts in the text, if the tokenizer says."""
         if not self._tokenizer.is_fast:
@@ -73,7 +89,7 @@ class TokenizerReader:
         return pieces, self.ids_of(pieces), starts
 
     def _text(self, line: str) -> str:
-        return f"{self._prefix} {line}".strip()
+        return f"{self._prefix} {self._normalize(line)}".strip()
 
     def _framed(self, ids: list[int]) -> Ids:
         framed = (*self.before, *ids, *self._after)

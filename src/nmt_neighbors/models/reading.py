@@ -13,10 +13,11 @@ class Sentence(NamedTuple):
     words: list[str]  # ours, which the annotations are of
     plain: str
     source: "Sentence | None" = None  # what a decoder's sentence is the translation of
+    is_tokenized: bool = False  # whether a model is to be given the words as they stand
 
     @classmethod
     def of_words(cls, words: list[str]) -> "Sentence":
-        return cls(words, " ".join(words))
+        return cls(words, " ".join(words), is_tokenized=True)
 
 
 class Token(NamedTuple):
@@ -38,6 +39,7 @@ class Reading(NamedTuple):
 
 def read_text(tokenized: Path, plain: Path | None = None) -> list[Sentence]:
     """Read the sentences. Without `plain`, a model is given the words as they stand."""
-    sentences = list(read_sentences(tokenized))
-    lines = read_sentences(plain) if plain else sentences
-    return [Sentence(words, " ".join(line)) for words, line in zip(sentences, lines, strict=True)]
+    if not plain:
+        return list(map(Sentence.of_words, read_sentences(tokenized)))
+    both = zip(read_sentences(tokenized), read_sentences(plain), strict=True)
+    return [Sentence(words, " ".join(line)) for words, line in both]

@@ -18,6 +18,8 @@ class FairseqFiles:
     target_sentencepiece_model: Path | None = None  # if the target language has its own
     lowercase: bool | None = None  # None if the dictionary is to show it, and likewise `moses_escapes`
     moses_escapes: bool | None = None
+    lang_dict: Path | None = None  # of a multilingual model that was trained with --lang-dict
+    language_codes: dict[str, str] | None = None
     untrained: bool = False  # the architecture with new random weights, as a control
 
     def checksum(self) -> str:
@@ -31,9 +33,12 @@ class HuggingFaceFolder:
     language_codes: dict[str, str] = field(default_factory=dict)
     dtype: str | None = None  # float32 if it is not set
     untrained: bool = False
+    adapter: Path | None = None
+    name: str | None = None  # on the hub, if the folder was downloaded
 
     def checksum(self) -> str:
-        return Checksums().of(self.folder)
+        own = Checksums().of(self.folder)
+        return digest.of_value([own, Checksums().of(self.adapter)]) if self.adapter else own
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,18 @@
 
 from functools import partial
 
-from nmt_neighbors.report import comparisons, contrastive, controls, curves, examples, opening, seeds, tables, trends
+from nmt_neighbors.report import (
+    comparisons,
+    contrastive,
+    controls,
+    curves,
+    examples,
+    opening,
+    queries,
+    seeds,
+    tables,
+    trends,
+)
 from nmt_neighbors.report.items import Item
 
 _COVERAGE = (
@@ -17,6 +28,7 @@ _POSITION = (
 _CHANCE = "Each system's two chance levels are thin lines in its own colour."
 
 SYSTEMS = Item("systems", "What was compared", opening.systems, "", heads=("text",))
+QUERIES = Item("queries", "What was analysed", queries.table, "", heads=("text",))
 LAYERS = Item(
     "layers",
     "What the neighbours share, by layer",

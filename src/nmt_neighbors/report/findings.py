@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from nmt_neighbors.bundle.contents import LABEL, SAME_WORD
-from nmt_neighbors.report import cells, contrastive
+from nmt_neighbors.report import cells, contrastive, queries
 from nmt_neighbors.report.study import SYNTAX, Study
 
 _MOST_NAMED = 4  # systems in one sentence
@@ -125,5 +125,6 @@ def of(study: Study) -> list[Finding]:
 def as_text(study: Study, findings: list[Finding]) -> str:
     """Return the findings for the terminal, with the warnings first."""
     lines = [f"{', '.join(runs)}. {note}" for note, runs in study.warnings.items()]
+    lines += queries.sentences(study)
     lines += [f"{finding.text}: {finding.sentence}" if finding.text else finding.sentence for finding in findings]
     return "".join(f"{line}\n" for line in [*lines, *study.caveats])

@@ -9,12 +9,12 @@ import yaml
 from nmt_neighbors.analysis.stored import Analysis
 from nmt_neighbors.files import atomic
 from nmt_neighbors.files.locations import FINDINGS
-from nmt_neighbors.report import cells, comparisons, findings, items, opening, provenance
+from nmt_neighbors.report import cells, comparisons, findings, items, opening, provenance, queries
 from nmt_neighbors.report.background import Background
-from nmt_neighbors.report.contents import CHAPTERS, FILES_ONLY, LAYERS, SYSTEMS
+from nmt_neighbors.report.contents import CHAPTERS, FILES_ONLY, LAYERS, QUERIES, SYSTEMS
 from nmt_neighbors.report.study import Study
 
-_ITEMS = [SYSTEMS, LAYERS, *(item for chapter in CHAPTERS.values() for item in chapter), *FILES_ONLY]
+_ITEMS = [SYSTEMS, QUERIES, LAYERS, *(item for chapter in CHAPTERS.values() for item in chapter), *FILES_ONLY]
 _FORMS = ("tables/{}.tsv", "tables/{}.tex", "figures/{}.png", "figures/{}.pdf")
 EXPORTS = [FINDINGS, *(form.format(item.file) for item in _ITEMS for form in _FORMS)]  # the names that it may write
 
@@ -37,6 +37,7 @@ def write(analysis: Analysis, background: Background, folder: Path) -> None:
     page = environment.get_template("page.html.j2").render(
         study=study,
         texts=opening.texts(study),
+        makeup=queries.sentences(study),
         findings=stated,
         shown=shown,
         chapters={title: own for title, own in chapters.items() if own},

@@ -15,10 +15,10 @@ from fairseq import checkpoint_utils
 from fairseq.data import Dictionary
 from fairseq.models import ARCH_MODEL_NAME_REGISTRY
 from fairseq.tasks.translation import TranslationConfig, TranslationTask
-from omegaconf import OmegaConf
 
 from nmt_neighbors.errors import InputError
 from nmt_neighbors.files.text import read_lines
+from nmt_neighbors.toolkit.tasks import plain_options
 
 _MODELS = ("two_stack_lstm", "lstm", "transformer", "fconv")
 # fairseq passes the text of such options to eval(), and these are the only forms that it documents.
@@ -37,9 +37,7 @@ def read_dictionary(path: Path) -> Dictionary:
 
 
 def _model_options(path: Path, state: dict[str, Any]) -> argparse.Namespace:
-    stored = state["cfg"]["model"]
-    plain: Any = vars(stored) if isinstance(stored, argparse.Namespace) else OmegaConf.to_container(stored)
-    options = dict(plain)
+    options = plain_options(state["cfg"]["model"])
     for side in ("encoder", "decoder", "quant_noise"):  # as hydra-train nests them
         if isinstance(options.get(side), dict):
             options |= {f"{side}_{name}": value for name, value in options.pop(side).items()}
@@ -55,34 +53,39 @@ def _model_options(path: Path, state: dict[str, Any]) -> argparse.Namespace:
     return argparse.Namespace(**options | {"encoder_embed_path": None, "decoder_embed_path": None})
 
 
-def load(checkpoint: Path, source_dict: Path, target_dict: Path, untrained: bool = False) -> tuple[Any, Any]:
-    """The task and the model, ready for inference; `untrained` leaves it with seeded initial weights."""
+def read(checkpoint: Path) -> dict[str, Any]:
+    """Return the checkpoint's weights and config."""
     try:
-        state = checkpoint_utils.load_checkpoint_to_cpu(str(checkpoint))
-        options = _model_options(checkpoint, state)
+        return checkpoint_utils.load_checkpoint_to_cpu(str(checkpoint))
     except pickle.UnpicklingError as error:
         culprit = re.search(r"GLOBAL (\S+)", str(error))
         reason = f"loading it would call {culprit[1]}" if culprit else "it is not plain weights and settings"
         raise InputError(f"{checkpoint} is refused: {reason}") from error
     except (KeyError, TypeError, RuntimeError, EOFError, OSError, IndexError) as error:
         raise InputError(f"{checkpoint} is not a whole fairseq checkpoint ({error!r})") from error
-    source, target = read_dictionary(source_dict), read_dictionary(target_dict)
+
+
+def build(checkpoint: Path, state: dict[str, Any], dictionaries: list[Any], paths: list[Path], untrained: bool) -> Any:
+    """Return the model, ready for inference. `untrained` leaves it with seeded initial weights."""
+    options = _model_options(checkpoint, state)
     # Early saves by 0.12.2 carry spare weights for an inference path that is switched off here.
     weights = {
         name: value
         for name, value in state["model"].items()
         if not re.search(r"layers\.\d+\.(in_proj|out_proj|fc1|fc2)_(weight|bias)$", name)
     }
-    for side, path, dictionary in (("encoder", source_dict, source), ("decoder", target_dict, target)):
+    for side, path, dictionary in zip(("encoder", "decoder"), paths, dictionaries, strict=True):
         rows = len(weights.get(f"{side}.embed_tokens.weight", dictionary))
         if rows != len(dictionary):
             raise InputError(
                 f"{path} has {len(dictionary)} symbols but the {side} of {checkpoint} has {rows}: "
                 "give the dictionary that it was trained with"
             )
-    task = TranslationTask(TranslationConfig(), source, target)
     torch.manual_seed(1)
-    model = task.build_model(options)
-    if not untrained:
-        model.load_state_dict(weights, strict=True, model_cfg=options)
-    return task, model.eval()
+    model = TranslationTask(TranslationConfig(), *dictionaries).build_model(options)
+    try:
+        if not untrained:
+            model.load_state_dict(weights, strict=True, model_cfg=options)
+    except RuntimeError as error:
+        raise InputError(f"the weights of {checkpoint} do not fit fairseq's {options.arch}: {error}") from error
+    return model.eval()

@@ -18,6 +18,7 @@ from nmt_neighbors.errors import InputError
 from nmt_neighbors.files.checksums import Checksums
 from nmt_neighbors.languages import short_code
 from nmt_neighbors.lexicon.choice import STAND_IN
+from nmt_neighbors.models.huggingface_files import has_decoder, is_language_model, read_json, require_whole
 from nmt_neighbors.models.sources import HuggingFaceFolder
 from nmt_neighbors.search.engines import ENGINES
 from nmt_neighbors.workflow.experiment import Experiment
@@ -43,11 +44,19 @@ def _corenlp(parser: Parser, language: str) -> Iterator[str]:
 def _parser(parser: Parser, language: str) -> Iterator[str]:
     if parser.kind in _MARKERS and not (parser.path / _MARKERS[parser.kind]).is_file():
         yield f"{parser.path} is not a folder of {parser.kind} models: it has no {_MARKERS[parser.kind]}"
+    elif parser.kind == "spacy" and (own := read_json(parser.path / "meta.json").get("lang")) not in (language, "xx"):
+        yield f"{parser.path} is a spaCy model for '{own}', not for '{language}'"
     elif parser.kind == "stanza":
         folders = [parser.path / language / part for part in ("pos", "constituency")]
         yield from (f"{folder} holds no model" for folder in folders if not any(folder.glob("*.pt")))
     elif parser.kind == "corenlp":
         yield from _corenlp(parser, language)
+
+
+def is_at_hand(experiment: Experiment, described: Any) -> bool:
+    """Return whether none of its files has still to be downloaded."""
+    pending = pending_downloads(experiment)
+    return not any(experiment.cache.asset_of(path) in pending for path in paths_in(described))
 
 
 def _contents(experiment: Experiment, key: str, described: Any, own: list[Path]) -> Iterator[str]:
@@ -58,7 +67,9 @@ def _contents(experiment: Experiment, key: str, described: Any, own: list[Path])
         for source in described:
             is_whole = source.columns or source.files  # the config's check names a source that is not
             if is_whole and set(paths_in(source)) & set(own):
-                list(itertools.islice(read_rows(source, languages), 100))
+                start = "".join(map("".join, itertools.islice(read_rows(source, languages), 100)))
+                if name == "heldout" and start.strip() and not any(map(str.isalpha, start)):
+                    yield f"the text has nothing to analyse: its first lines have no letter, only '{start[:20]}'"
     elif isinstance(described, Parser) and described.path in own:
         yield from _parser(described, short_code(name))
     elif isinstance(described, Parser) and described.kind == "stanza" and short_code(name) not in _STANZA_PARSES:
@@ -67,8 +78,10 @@ def _contents(experiment: Experiment, key: str, described: Any, own: list[Path])
         suite.read(described.file)
     elif isinstance(described, Origin) and described.source in own:
         aligned.rows(own)
-    elif isinstance(described, HuggingFaceFolder) and own and not (described.folder / "config.json").is_file():
-        yield f"{described.folder} is not a Hugging Face model: it has no config.json"
+    elif isinstance(described, HuggingFaceFolder) and is_at_hand(experiment, described):
+        require_whole(described)
+        if experiment.config.systems[name].decoder and not has_decoder(described.folder):
+            yield f"it is to be a decoder, but {described.name or described.folder} has none that translates"
 
 
 def _inputs(experiment: Experiment) -> Iterator[str]:
@@ -110,6 +123,12 @@ def notes(experiment: Experiment, cluster: bool) -> Iterator[str]:
             yield STAND_IN
         if not experiment.parse_shards(language):
             yield f"'{language}' has no parser (annotation.{language}), so PARSEVAL and parts of speech are left out."
+    for name in dict.fromkeys(run.system for run, _ in experiment.translations + experiment.scorings):
+        model = experiment.outside[f"systems.{name}"]
+        if isinstance(model, HuggingFaceFolder) and is_at_hand(experiment, model) and not has_decoder(model.folder):
+            needs = "a language model, which needs a `prompt` to translate, and this release takes none"
+            reason = needs if is_language_model(model.folder) else "an encoder alone"
+            yield f"{name} gets no BLEU and no contrastive scores: it is {reason}."
     if pending := pending_downloads(experiment):
         yield f"To be fetched into {experiment.cache.folder}: {', '.join(pending)}."
     device, engine = experiment.config.device, experiment.config.neighbors.search

@@ -22,6 +22,7 @@ from nmt_neighbors.files.checksums import Checksums
 from nmt_neighbors.files.locations import RESULTS
 from nmt_neighbors.identity import Run, seed_in_path, source_of, target_of
 from nmt_neighbors.lexicon.choice import Wordnet, choose
+from nmt_neighbors.models.huggingface_files import base_of_adapter
 from nmt_neighbors.models.sources import FairseqFiles, HuggingFaceFolder, Pretrained
 from nmt_neighbors.search.settings import Settings
 from nmt_neighbors.workflow import own_bundles
@@ -34,6 +35,11 @@ _HARDWARE = ("processes", "precision")  # under `training`
 
 def _path(setting: str) -> Path:
     return Path(setting).expanduser()
+
+
+def _is_folder(model: str) -> bool:
+    """Return whether the setting is a path, and not a name on the hub."""
+    return _path(model).is_dir() or model.startswith((".", "/", "~")) or model.count("/") > 1
 
 
 class Experiment:
@@ -99,7 +105,7 @@ class Experiment:
             self.outside[f"corpus.{name}"] = self.corpus.sources(name)
         for name in self.config.systems:
             files = [bundle.files for run, layers in self.bundles.items() if run.system == name for bundle in layers]
-            self.outside[f"systems.{name}"] = self.pretrained(name) or files
+            self.outside[f"systems.{name}"] = self._try(f"systems.{name}", partial(self.pretrained, name)) or files
         for name, origin in self.suites.items():
             self.outside[f"contrastive.suites.{name}"] = origin
         for language in self.analysed_languages:
@@ -171,11 +177,20 @@ class Experiment:
             return FairseqFiles(**given, untrained=untrained)
         if not system.huggingface:
             return None
-        model, revision = system.huggingface.model, system.huggingface.revision
-        is_folder = _path(model).is_dir() or model.startswith((".", "/", "~")) or model.count("/") > 1
-        folder = _path(model) if is_folder else self.cache.huggingface(model, revision)
-        options = system.huggingface.model_dump(exclude={"model", "revision"}, exclude_none=True)
-        return HuggingFaceFolder(folder, **options, untrained=untrained)
+        model, adapter = system.huggingface.model, system.huggingface.adapter
+        if not adapter and (base := base_of_adapter(_path(model))):
+            model, adapter = base, model
+        options = system.huggingface.model_dump(exclude={"model", "revision", "adapter"}, exclude_none=True)
+        return HuggingFaceFolder(
+            self._folder_of(model, system.huggingface.revision),
+            **options,
+            untrained=untrained,
+            adapter=self._folder_of(adapter) if adapter else None,
+            name=None if _is_folder(model) else model,
+        )
+
+    def _folder_of(self, model: str, revision: str | None = None) -> Path:
+        return _path(model) if _is_folder(model) else self.cache.huggingface(model, revision)
 
     def _recorded_model(self, run: Run) -> dict[str, Any]:
         """A model that was trained here is named by its place among the results."""

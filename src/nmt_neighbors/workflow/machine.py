@@ -11,6 +11,7 @@ from nmt_neighbors.download.assets import READY
 from nmt_neighbors.errors import missing_extra
 from nmt_neighbors.files.locations import RESULTS, STORE
 from nmt_neighbors.lexicon.choice import Wordnet
+from nmt_neighbors.models.huggingface_files import adapter_of
 from nmt_neighbors.models.sources import HuggingFaceFolder
 from nmt_neighbors.toolkit import install
 from nmt_neighbors.workflow.experiment import Experiment
@@ -37,6 +38,9 @@ def missing_software(experiment: Experiment) -> list[str]:
         for extra, module in extras.items()
         if module and not importlib.util.find_spec(module)
     ]
+    has_adapter = any(isinstance(each, HuggingFaceFolder) and adapter_of(each) for each in described)
+    if has_adapter and not importlib.util.find_spec("peft"):
+        missing.append(missing_extra("peft", "huggingface"))
     if "corenlp" in kinds and not shutil.which("java"):
         missing.append("CoreNLP needs `java`, which is not on the PATH")
     return missing + (install.obstacles() if uses_fairseq(experiment) else [])

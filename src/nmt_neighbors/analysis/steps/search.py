@@ -6,6 +6,7 @@ from pathlib import Path
 from nmt_neighbors.analysis.layers import Layers
 from nmt_neighbors.analysis.layout import layer_folder
 from nmt_neighbors.files import atomic
+from nmt_neighbors.metrics.makeup import require_words
 from nmt_neighbors.search import lists
 from nmt_neighbors.search.settings import Settings
 
@@ -14,6 +15,7 @@ def search(
     layers: Layers, settings: Settings, space: str, target: Path, device: str = "cpu", shard: int = 0, shards: int = 1
 ) -> None:
     """Write `target/layer-<n>/` with the lists of one shard of the queries."""
+    require_words(layers.text, settings)
     with atomic.replacing(target, folder=True) as scratch:
         for layer in layers.numbers:
             bundle = replace(layers.validated(layer), space=space)
