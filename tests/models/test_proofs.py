@@ -247,6 +247,9 @@ def test_weights_that_the_model_has_no_place_for_are_refused(built):
     edit_json(folder / "config.json", num_hidden_layers=1)
     with pytest.raises(InputError, match="no place for, such as .*encoder.layer.1"):
         open_model(HuggingFaceFolder(folder), "en")
+    edit_json(folder / "config.json", num_hidden_layers=2, vocab_size=500)
+    with pytest.raises(InputError, match=r"word_embeddings.weight of \[400, 32\], but .* asks for \[500, 32\]"):
+        open_model(HuggingFaceFolder(folder), "en")
 
 
 def test_a_model_that_needs_its_own_code_is_refused(built):

@@ -15,6 +15,8 @@ from nmt_neighbors.models.huggingface_files import ADAPTER_FILES, adapter_of, re
 from nmt_neighbors.models.sources import HuggingFaceFolder
 
 transformers = import_extra("transformers", "huggingface")
+transformers.logging.set_verbosity_error()  # its report on the weights would stand beside ours, which decides
+transformers.logging.disable_progress_bar()
 _OPTIONS = {"local_files_only": True, "trust_remote_code": False}
 _UNSTATED_LIMIT = 1024
 _COMMON_HEAD = re.compile(r"(\w+\.)?(pooler|lm_head|embed_out|cls|head|classifier|score)\.")
@@ -95,7 +97,10 @@ def _model(source: HuggingFaceFolder, config: Any, adapter: Path | None) -> Any:
     if config.architectures and config.architectures[0].endswith("T5EncoderModel"):
         kind = transformers.AutoModelForTextEncoding
     with _without_adapter(source.folder) as folder:
-        model, report = kind.from_pretrained(folder, dtype=dtype, output_loading_info=True, **_OPTIONS)
+        reporting = {"output_loading_info": True, "ignore_mismatched_sizes": True}
+        model, report = kind.from_pretrained(folder, dtype=dtype, **reporting, **_OPTIONS)
+    for name, stored, expected in sorted(report["mismatched_keys"]):
+        raise InputError(f"{source.folder} has {name} of {list(stored)}, but its config.json asks for {list(expected)}")
     _require_loaded(source.folder, model, report["missing_keys"])
     _require_used(source.folder, model, report["unexpected_keys"])
     if source.untrained:

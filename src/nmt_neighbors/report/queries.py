@@ -1,6 +1,8 @@
 """What was analysed: the make-up of the queries, as a table and in words."""
 
+import itertools
 from collections.abc import Iterator
+from operator import itemgetter
 from typing import Any
 
 import pandas as pd
@@ -46,10 +48,12 @@ def _quoted(words: list[str]) -> str:
 
 def sentences(study: Study) -> list[str]:
     """Return a few sentences on each set of queries."""
-    described = list(_distinct(study))
+    described = everyone = list(_distinct(study))
+    if study.unit == "word":  # then a text's systems have nearly the same queries, and one stands for all
+        described = [next(systems) for _, systems in itertools.groupby(described, itemgetter(0))]
     paragraphs = []
     for text, systems, makeup in described:
-        whose = f" of {systems}{study.in_text(text)}" if len(described) > 1 else ""
+        whose = f" of {systems}{study.in_text(text)}" if len(everyone) > 1 else ""
         content = f"{makeup['content']:.0%} are content words, and " if "content" in makeup else ""
         said = (
             f"The {makeup['count']:,} queries{whose} are of {makeup['types']:,} types, most often "
