@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 # In the LaTeX files a column has room for a number of characters, and what is longer wraps within it.
-LINE_LENGTH, _LONGEST_TEXT, _NARROWEST = 92, 24, 4
+LINE_LENGTH, _LONGEST_TEXT, _WRAPPED_TEXT, _NARROWEST = 92, 24, 14, 4
 _ATTACHED = ("low", "high", "chance", "matched")
 
 
@@ -55,10 +55,15 @@ def _cell(row: dict[str, Any], name: str, decimals: int) -> Cell:
     return Cell(text(row[name], decimals), list(filter(None, below)))
 
 
-def _column(frame: pd.DataFrame, name: str, decimals: int) -> Column:
+def _length(words: str) -> int:
+    return len(words) + sum(map(str.isupper, words)) // 2  # capitals are half as wide again
+
+
+def _column(frame: pd.DataFrame, name: str, decimals: int, wrap_at: int) -> Column:
     group, _, own_name = name.rpartition(": ")
     cells = [_cell(row, name, decimals) for row in frame.astype(object).to_dict("records")]
-    lengths = [*map(len, own_name.split()), *(len(cell.text) for cell in cells)]  # a header wraps
+    lengths = [_length(word) for words in (own_name, *(cell.text for cell in cells)) for word in words.split()]
+    lengths += [min(_length(cell.text), wrap_at) for cell in cells]
     lengths += [len(line) * 3 // 4 for cell in cells for line in cell.below]
     width = min(max(_NARROWEST, *lengths), _LONGEST_TEXT)
     return Column(group, own_name, pd.api.types.is_numeric_dtype(frame[name]), width, cells)
@@ -102,7 +107,11 @@ def lay_out(frame: pd.DataFrame, heads: Sequence[str] = (), fine: Collection[str
     headings = [title if title != before else "" for before, title in itertools.pairwise(["", *titles])]
     attached = {f"{name} {part}" for name in frame for part in _ATTACHED}
     names = [name for name in frame if name not in attached and name not in heads]
-    return Table(headings, _blocks([_column(frame, name, 2 if name in fine else 1) for name in names], titles))
+    layouts = [
+        _blocks([_column(frame, name, 2 if name in fine else 1, wrap_at) for name in names], titles)
+        for wrap_at in (_LONGEST_TEXT, _WRAPPED_TEXT)  # text wraps sooner if that saves a block
+    ]
+    return Table(headings, min(layouts, key=len))
 
 
 def spans(block: list[Column]) -> list[tuple[str, list[Column]]]:
