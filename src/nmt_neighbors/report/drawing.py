@@ -90,6 +90,7 @@ def _draw(panel: Panel, axes: Any, width: float) -> None:
     length = int(width * _CHARACTERS_IN_AN_INCH)
     parts = panel.title.split(", ", 1) if len(panel.title) > length else [panel.title]
     lines = [line for part in parts for line in textwrap.wrap(part, length, break_on_hyphens=False)]
+    lines = min(lines, textwrap.wrap(panel.title, length, break_on_hyphens=False), key=len)  # at the comma, if it can
     axes.set_title("\n".join(lines[:3]), loc="left")
     if axes.axison:
         axes.grid(alpha=0.25)
