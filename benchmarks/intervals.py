@@ -34,7 +34,7 @@ def dealt_texts(stored: StoredRun, text_of_line: np.ndarray) -> Iterator[pd.Data
         deep = lists.find(bundle, stored.settings, deep=True).lists
         measurement = Measurement(stored.run, bundle, stored.relations, stored.settings, Provenance())
         measurement.add(bundle, lambda part, view, deep=deep: deep[part, view], {}, layer=None, highest=False)
-        yield measurement.table().assign(text=text, language=stored.run.language)
+        yield measurement.table().assign(text=text, language=stored.run.language, tokenization="the same")
 
 
 def coverage(rows: pd.DataFrame, texts: int) -> pd.DataFrame:

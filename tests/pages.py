@@ -63,7 +63,9 @@ def _check_print(tab, folder):
 
 def check_report(folder, has_claims):
     with opened(folder / "report.html") as tab:
-        assert tab.locator("#layers img").bounding_box()["y"] < 600 and tab.locator("#findings li").count()
+        opening = tab.locator("#queries").bounding_box()
+        assert opening["y"] < 600 and tab.locator("#findings li").count()
+        assert 0 < tab.locator("#layers img").bounding_box()["y"] - opening["y"] - opening["height"] < 150
         assert tab.evaluate("document.body.scrollHeight") < 11_000
         assert bool(tab.locator("#claims").count()) == has_claims and "it needs the paper's" not in tab.content()
         assert all(claim.locator("a[href='#sides']").count() for claim in tab.locator(".claim").all())

@@ -47,7 +47,8 @@ def measure(tokens, models, settings=SETTINGS):
         measurement.add(bundle, lambda part, view, deep=deep: deep[part, view], {}, number, highest=False)
     rows = measurement.table().query("group in ('all', 'by_type')")
     names = pd.DataFrame(models.keys(), columns=["system", "seed"]).iloc[rows["layer"]]
-    return rows.assign(system=names["system"].values, seed=names["seed"].values, layer=0, language="xx"), found
+    rows = rows.assign(system=names["system"].values, seed=names["seed"].values)
+    return rows.assign(layer=0, language="xx", tokenization="word"), found
 
 
 def over_queries_alone(tokens, deep):

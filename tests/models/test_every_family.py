@@ -9,6 +9,7 @@ import pytest
 import torch
 import transformers as hf
 from families import PREFIX, sentence
+from sacremoses import MosesPunctNormalizer
 
 from nmt_neighbors.bundle.dump import dump
 from nmt_neighbors.bundle.folder import read_bundle
@@ -68,13 +69,14 @@ class Library:
         self.tokenizer = hf.AutoTokenizer.from_pretrained(folder, **languages)
         kind = hf.AutoModelForSeq2SeqLM if family in TRANSLATORS else hf.AutoModel
         self.model = kind.from_pretrained(folder, dtype=torch.float32)
+        self.plain = MosesPunctNormalizer().normalize if family.name == "nllb" else str  # as its training text was
 
     def inputs(self, line):
-        return self.tokenizer(self.family.prefix + line, return_tensors="pt")["input_ids"]
+        return self.tokenizer(self.family.prefix + self.plain(line), return_tensors="pt")["input_ids"]
 
     def labels(self, line):
         if self.family.name != "fsmt":
-            return self.tokenizer(text_target=line, return_tensors="pt")["input_ids"]
+            return self.tokenizer(text_target=self.plain(line), return_tensors="pt")["input_ids"]
         files = (str(self.folder / name) for name in ("vocab-tgt.json", "vocab-src.json", "merges.txt"))
         return hf.FSMTTokenizer(["de", "en"], *files)(line, return_tensors="pt")["input_ids"]
 

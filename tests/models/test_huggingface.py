@@ -195,7 +195,8 @@ def test_analysis_alone_trains_nothing(tmp_path, trained):
     project.run()
     metrics = project.table("metrics.tsv")
     assert metrics.groupby("system")["layer"].agg(set).to_dict() == {"t5": {0, 6}, "blank": {3}, "mine": {0, 1, 2, 3}}
-    assert project.table("overlap.tsv").query("system != other_system and view == 'other'")["overlap"].item() < 0.9
+    between = project.table("overlap.tsv").query("system != other_system and view == 'other'")
+    assert len(between) == 3 and (between["overlap"] < 0.9).all()  # by word, so T5 is compared too
     assert set(metrics["metric"]) == {"same_token", "same_sentence", "concentration", "embedding"}
     assert metrics["seed"].isna().all()
     page = (project.out / "report.html").read_text()

@@ -111,7 +111,7 @@ def test_stored_suites_and_scores_give_the_reported_accuracy(project, tmp_path):
 def test_the_report_has_every_section_and_every_table_as_latex(project):
     text = (project.out / "report.html").read_text()
     sections = re.findall(r'<section id="(\w+)"', text)
-    assert sections[:3] == ["systems", "layers", "findings"] and MARKUP not in text
+    assert sections[:4] == ["systems", "queries", "layers", "findings"] and MARKUP not in text
     assert {"layers", "progress", "standardized", "overlap", "hubs", "contrastive", "agreement", "evidence"} <= set(
         sections
     )

@@ -25,6 +25,8 @@ def _commonest(words: pd.Series) -> list[str]:
 def require_words(text: Bundle, settings: Settings) -> None:
     """Refuse a text whose queries are mostly without a letter. Its numbers would be about punctuation."""
     words = text.tokens["word"].iloc[settings.in_band(text.types, text.word_counts)]
+    if text.tokens["word"].str.isdecimal().all():  # ids stand in for the words
+        return
     if len(others := words[~_has_a_letter(words)]) > len(words) / 2:
         raise InputError(
             f"the text has nothing to analyse: {len(others) / len(words):.0%} of its queries have no letter, such as "
