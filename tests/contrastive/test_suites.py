@@ -203,6 +203,7 @@ def test_training_sentences_are_found_on_either_side(tmp_path):
 
 
 @pytest.mark.parametrize("name", SUITES)
+@pytest.mark.downloads
 def test_a_pinned_suite_is_downloaded_and_checked(server, tmp_path, monkeypatch, name):
     def fetch(**settings):
         cache = Cache({"cache": str(tmp_path / "cache"), "mirror": server.url} | settings)

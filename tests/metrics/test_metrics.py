@@ -140,6 +140,7 @@ def test_a_language_without_resources_gets_notes_and_no_zeros(case):
     assert all(name in " ".join(ours.attrs["notes"]) for name in ("no wordnet", "no trees", "embeddings.npy"))
 
 
+@pytest.mark.downloads
 def test_missing_annotations_are_computed(case):
     states, tokens, *_ = case
     ours = nmt_neighbors.analyze(states, tokens.drop(columns=["lemma", "upos"]), lang="en", lexicon="none", min_count=3)
