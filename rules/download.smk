@@ -13,6 +13,8 @@ rule download:
         ready=str(experiment.cache.folder / "{asset}" / "ready"),
     log:
         str(experiment.cache.folder / "logs" / "download" / "{asset}.log"),
+    wildcard_constraints:
+        asset=one_of(experiment.cache.pending()),  # what is there has no job, so it can hide no change below it
     priority: 30
     localrule: True
     conda:

@@ -260,6 +260,14 @@ def test_deleting_the_states_to_free_space_reruns_nothing_until_they_are_needed(
     assert project.planned()["encode"] == 2
 
 
+@pytest.mark.parametrize("is_lost", [False, True])
+def test_a_download_that_is_due_hides_no_changed_setting(project, tmp_path, is_lost):
+    if is_lost:
+        project.environment["NMT_NEIGHBORS_CACHE"] = str(tmp_path / "empty cache")
+    project.config["annotation"] = {"en": {"parser": "spacy", "max_words": 9}}
+    assert project.planned("--forcerun", "download").keys() >= {"annotate", "measure", "report"}
+
+
 def test_a_lost_download_is_fetched_again_and_nothing_else_is_repeated_for_it(project, tmp_path):
     project.environment["NMT_NEIGHBORS_CACHE"] = str(tmp_path / "empty cache")
     assert not project.planned()

@@ -39,6 +39,10 @@ class Cache:
         """The asset that `path` lies in, if any."""
         return next((name for name in self.recipes if Path(path).is_relative_to(self.folder / name)), None)
 
+    def pending(self) -> list[str]:
+        """Return the assets that were asked for and are not there yet."""
+        return [name for name in self.recipes if not (self.folder / name / READY).exists()]
+
     def archive(self, path: str) -> Path:
         archive = catalog.ARCHIVES[path]
         checksum = self.settings.get("checksums", {}).get(path, archive.checksum)

@@ -70,15 +70,17 @@ class Directives:
     def files(self, wildcards: Any) -> dict[str, Any]:
         """Return the inputs that come from the settings: their file, and the user's files and downloads in them.
 
-        The settings hold the checksums of the latter, so their times do not count. The exception is a download
-        without a known checksum, which may be another one each time.
+        The settings hold the checksums of the latter, so their times do not count. One exception is a download
+        without a known checksum, which may be another one each time. The other is a missing one: Snakemake looks
+        for no changes below a job that is due, and an ancient input would not make the jobs below it due either.
         """
         planned, cache = self._planned(wildcards), self._experiment.cache
         outside = {}
         for path in paths_in(planned.settings):
             asset = cache.asset_of(path)
-            name = str(cache.folder / asset / READY if asset else path)
-            outside[name] = name if asset and not cache.recipes[asset].get("checksum") else ancient(name)
+            file = cache.folder / asset / READY if asset else path
+            may_change = asset and not (file.exists() and cache.recipes[asset].get("checksum"))
+            outside[file] = str(file) if may_change else ancient(str(file))
         return {"settings": str(planned.settings_file), "outside": list(outside.values())}
 
     def settings(self, wildcards: Any) -> str:

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from nmt_neighbors import devices
 from nmt_neighbors.annotate.parsers import Parser
-from nmt_neighbors.download.assets import READY
 from nmt_neighbors.errors import missing_extra
 from nmt_neighbors.files.locations import RESULTS, STORE
 from nmt_neighbors.lexicon.choice import Wordnet
@@ -49,8 +48,7 @@ def missing_software(experiment: Experiment) -> list[str]:
 def pending_downloads(experiment: Experiment) -> dict[str, int]:
     """Each one's megabytes."""
     cache = experiment.cache
-    pending = [name for name in cache.recipes if not (cache.folder / name / READY).exists()]
-    return {name: cache.recipes[name]["megabytes"] for name in pending}
+    return {name: cache.recipes[name]["megabytes"] for name in cache.pending()}
 
 
 def _text_megabytes(experiment: Experiment, name: str) -> float:
