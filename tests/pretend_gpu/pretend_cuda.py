@@ -47,6 +47,16 @@ torch.Tensor.pin_memory = lambda tensor: tensor
 OnGpu.new_tensor = lambda like, data: torch.tensor(data, dtype=like.dtype, device=GPU)
 
 
+def _plain_attention(query, key, value, attn_mask=None, *args, **kwargs):
+    if attn_mask is not None and attn_mask.dtype == torch.bool:
+        attn_mask = torch.zeros_like(attn_mask, dtype=query.dtype).masked_fill(~attn_mask, -torch.inf)
+    return aten._scaled_dot_product_attention_math(query, key, value, attn_mask, *args, **kwargs)[0]
+
+
+if torch.version.cuda:  # that build would hand the pretend tensors to cuDNN and its fused kernels
+    torch.backends.cudnn.is_acceptable = lambda tensor: False
+    torch.nn.functional.scaled_dot_product_attention = _plain_attention
+
 _PROPERTIES = SimpleNamespace(name="Pretend GPU", total_memory=2**30, major=9, minor=0)
 _IDLE = "_lazy_init set_device empty_cache reset_peak_memory_stats get_rng_state set_rng_state"
 vars(torch.cuda).update(
