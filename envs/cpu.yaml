@@ -44,8 +44,10 @@ dependencies:
       - kernels==0.19.3
       - kiwisolver==1.5.1
       - langcodes==3.5.2
+      - language-data==1.4.0
       - llvmlite==0.50.0
       - lxml==6.2.1
+      - marisa-trie==1.4.2
       - markdown-it-py==4.4.0
       - markupsafe==3.0.4
       - matplotlib==3.11.2

@@ -9,6 +9,11 @@ from packaging.utils import canonicalize_name
 HERE = Path(__file__).parent
 HEADER = "# Written by `make pins`; do not edit.\n"
 SUBMITTING_HOST_ONLY = {"snakemake", "snakemake-executor-plugin-slurm", "snakemake-executor-plugin-cluster-generic"}
+OTHER_CUDA_BUILD = """if [ -n "${{TORCH_INDEX:-}}" ]; then
+  "$CONDA_PREFIX/bin/python" -m pip uninstall --yes torch
+  PIP_INDEX_URL="$TORCH_INDEX" "$CONDA_PREFIX/bin/python" -m pip install {torch}
+fi
+"""
 
 
 def pins(extras: set[str], skip: set[str]) -> list[str]:
@@ -40,6 +45,9 @@ def main() -> None:
         install += (
             '"$CONDA_PREFIX/bin/python" -m pip install --no-deps --require-hashes -r "$CONDA_PREFIX/fairseq.txt"\n'
         )
+        if name == "gpu":
+            torch = next(pin for pin in chosen if pin.startswith("torch=="))
+            install += OTHER_CUDA_BUILD.format(torch=torch)
         (HERE / f"{name}.post-deploy.sh").write_text(f"#!/usr/bin/env bash\n{HEADER}set -eu\n{install}")
 
 
