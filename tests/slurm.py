@@ -7,6 +7,7 @@ import contextlib
 import os
 import re
 import shutil
+import signal
 import socket
 import stat
 import subprocess
@@ -53,7 +54,31 @@ class Slurm:
         self.database_port, self.accounting_port = free_port(), free_port()
 
     def call(self, tool, *arguments):
-        return subprocess.run([self.bin / tool, *arguments], capture_output=True, text=True, check=True).stdout.strip()
+        command, environment = [tool, *arguments], self.environment(os.environ)
+        return subprocess.run(command, env=environment, capture_output=True, text=True, check=True).stdout.strip()
+
+    def environment(self, given):
+        """As at a site whose slurm.conf is not in the usual place."""
+        return {**given, "SLURM_CONF": str(self.home / "slurm.conf"), "PATH": f"{self.bin}{os.pathsep}{given['PATH']}"}
+
+    def processes(self):
+        """Those that this Slurm started: its own work in its home, and its jobs carry its SLURM_CONF."""
+        for process in Path("/proc").glob("[0-9]*"):
+            with contextlib.suppress(OSError):
+                is_job = f"SLURM_CONF={self.home}/".encode() in (process / "environ").read_bytes()
+                if is_job or (process / "cwd").readlink().is_relative_to(self.home):
+                    yield int(process.name)
+
+    def end_what_is_left(self):
+        """A job on a failed node is beyond scancel, and its slurmstepd outlives slurmd."""
+        for process in self.processes():
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(process, signal.SIGKILL)
+        wait_for(lambda: not any(self.processes()))
+
+    def answers(self):
+        with contextlib.suppress(subprocess.CalledProcessError):
+            return self.call("scontrol", "ping")
 
     def submitted(self):
         """(rule, sbatch's arguments) for each job that Snakemake has submitted."""
@@ -106,14 +131,12 @@ class Slurm:
         for name, lines in files.items():
             (home / name).write_text("\n".join([*lines, ""]))
             (home / name).chmod(0o600)
-        # The plugin drops SLURM_CONF before it calls srun, so each command is wrapped.
         self.bin.mkdir()
-        for tool in ("sbatch", "srun", "squeue", "sinfo", "scontrol", "scancel", "sacct", "sacctmgr", "sshare"):
-            command = f'SLURM_CONF={home}/slurm.conf exec {shutil.which(tool)} "$@"'
-            if tool == "sbatch":
-                command = f"printf '%s\\n' \"$*\" >> {home}/submitted\n{command}"
-            if tool == "sacct":
-                command += f" | sed -f {home}/relabel.sed"
+        wrappers = {
+            "sbatch": f'printf \'%s\\n\' "$*" >> {home}/submitted\nexec {shutil.which("sbatch")} "$@"',
+            "sacct": f'{shutil.which("sacct")} "$@" | sed -f {home}/relabel.sed',
+        }
+        for tool, command in wrappers.items():
             (self.bin / tool).write_text(f"#!/bin/sh\n{command}\n")
             (self.bin / tool).chmod(0o755)
 
@@ -130,10 +153,7 @@ class Slurm:
                 lambda: listening(self.database_port),
             ),
             ("slurmdbd -D", lambda: listening(self.accounting_port)),
-            (
-                "slurmctld -D",
-                lambda: not subprocess.run([self.bin / "scontrol", "ping"], capture_output=True).returncode,
-            ),
+            ("slurmctld -D", self.answers),
             ("slurmd -D -N spare", lambda: True),
             ("slurmd -D -N main", lambda: self.call("sinfo", "--noheader", "--nodes=main", "--format=%t") == "idle"),
         ]
@@ -144,10 +164,11 @@ def running():
     with tempfile.TemporaryDirectory() as home, contextlib.ExitStack() as stack:
         slurm = Slurm(Path(home))
         slurm.write_files()
+        stack.callback(slurm.end_what_is_left)
         for command, ready in slurm.daemons():
-            daemon = subprocess.Popen(command.split(), env=os.environ | {"SLURM_CONF": f"{home}/slurm.conf"})
+            daemon = subprocess.Popen(command.split(), env=slurm.environment(os.environ), cwd=home)
             stack.enter_context(daemon)
             stack.callback(daemon.terminate)
             wait_for(ready)
-        stack.callback(subprocess.run, [slurm.bin / "scancel", "--user=root"])
+        stack.callback(slurm.call, "scancel", "--user=root")
         yield slurm

@@ -5,11 +5,13 @@ import json
 import os
 import re
 import signal
+import subprocess
 from pathlib import Path
 
 import pytest
 import slurm as real_slurm
 import toy
+import yaml
 from project import ROOT, Project
 from slurm import wait_for
 
@@ -42,7 +44,7 @@ def toy_project(folder, **training):
 
 @contextlib.contextmanager
 def submitting(project, slurm, options):
-    project.environment["PATH"] = f"{slurm.bin}{os.pathsep}{project.environment['PATH']}"
+    project.environment = slurm.environment(project.environment)
     polling = "--slurm-no-account --slurm-init-seconds-before-status-checks 1 --seconds-between-status-checks 1"
     process = project.start("--profile", str(ROOT / "profiles/slurm"), *polling.split(), *options.split())
     try:
@@ -151,7 +153,7 @@ def test_the_whole_workflow_runs_on_slurms_gpus_without_accounting(slurm, tmp_pa
 
 @pytest.mark.parametrize("reported", ["PREEMPTED", "NODE_FAIL"])
 def test_a_job_that_slurm_has_requeued_is_not_submitted_twice(slurm, monkeypatch, reported):
-    monkeypatch.setenv("PATH", f"{slurm.bin}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("SLURM_CONF", str(slurm.home / "slurm.conf"))
     states, job = States(), slurm.call("sbatch", "--parsable", "--hold", "--wrap=true")
     assert states.translate(job, reported) == "PENDING"
     slurm.call("scancel", job)
@@ -174,3 +176,31 @@ def test_the_generic_profile_submits_and_polls(tmp_path):
         r"-N split_corpus -l walltime=20:00 .*ncpus=2:mem=1500mb:ngpus=0 -q long", (tmp_path / "submitted").read_text()
     )
     assert len((project.out / "corpus/heldout.de").read_text().splitlines()) == 120
+
+
+NO_HISTORY = "qstat: PBS is not configured to maintain job history"
+
+
+@pytest.mark.parametrize(
+    ("with_history", "without", "expected"),
+    [
+        ("job_state = R", "job_state = R", "running"),
+        ("job_state = F\n Exit_status = 0", "qstat: 7.pbs Job has finished", "success"),
+        ("job_state = F\n Exit_status = 271", "qstat: 7.pbs Job has finished", "failed"),
+        (NO_HISTORY, "job_state = Q", "running"),
+        (NO_HISTORY, "qstat: Unknown Job Id 7.pbs", "success"),  # and Snakemake then looks for the outputs
+        ("qstat: Unknown Job Id 7.pbs", "qstat: Unknown Job Id 7.pbs", "success"),
+        ("qstat: cannot connect to server", "qstat: cannot connect to server", "running"),
+    ],
+)
+def test_the_generic_profile_reads_each_answer_of_qstat(tmp_path, with_history, without, expected):
+    def answer(text):
+        return f"echo '{text}' >&2; exit 1" if text.startswith("qstat:") else f"echo ' {text}'"
+
+    (tmp_path / "qstat").write_text(
+        f'#!/bin/sh\nif [ "$1" = -xf ]; then {answer(with_history)}; else {answer(without)}; fi\n'
+    )
+    (tmp_path / "qstat").chmod(0o755)
+    command = yaml.safe_load((ROOT / "profiles/generic/config.yaml").read_text())["cluster-generic-status-cmd"]
+    environment = {"PATH": f"{tmp_path}{os.pathsep}{os.environ['PATH']}"}
+    assert subprocess.check_output(f"{command} 7.pbs", shell=True, env=environment, text=True) == f"{expected}\n"

@@ -1,12 +1,14 @@
-"""Two repairs to Snakemake's Slurm plugin, which has no settings for them."""
+"""Three repairs to Snakemake's Slurm plugins, which have no settings for them."""
 
 import asyncio
 import functools
 import logging
+import os
 import re
 import shlex
 import subprocess
 import sys
+from types import SimpleNamespace
 from typing import Any
 
 # States after which Slurm may or may not start the job again by itself, as the site has chosen.
@@ -76,3 +78,17 @@ def mend_plugin() -> None:
 
     plugin.query_job_status = query_job_status
     plugin.set_gres_string = lambda job: gpu_options(job.resources) or stock_options(job)
+
+
+@functools.cache
+def mend_job_step() -> None:
+    """Inside a submitted job, give srun back the SLURM_CONF that the plugin drops. Some sites' srun needs it."""
+    plugin: Any = sys.modules.get("snakemake_executor_plugin_slurm_jobstep")
+    if not (hasattr(plugin, "subprocess") and "SLURM_CONF" in os.environ):
+        return
+
+    def start(command: Any, **options: Any) -> Any:
+        options["env"] = {**(options.get("env") or os.environ), "SLURM_CONF": os.environ["SLURM_CONF"]}
+        return subprocess.Popen(command, **options)
+
+    plugin.subprocess = SimpleNamespace(**vars(subprocess) | {"Popen": start})
