@@ -67,4 +67,3 @@ neighbors:
   k: 10                                 # section 3
   min_count: 10                         # section 4
   max_count: 2000                       # section 4
-  shards: 16

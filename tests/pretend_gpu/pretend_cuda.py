@@ -68,7 +68,7 @@ vars(torch.cuda).update(
     current_device=lambda: 0,
     get_device_properties=lambda *args: _PROPERTIES,
     get_device_capability=lambda *args: (9, 0),
-    mem_get_info=lambda: (2**30, 2**30),
+    mem_get_info=lambda *args: (2**31, 2**31),
     max_memory_reserved=lambda: 0,
     synchronize=wait,
 )

@@ -157,12 +157,15 @@ def test_a_smaller_min_improvement_continues_the_stored_training(train, tmp_path
 
 
 @pytest.mark.parametrize("arch", ["lstm", "transformer"])
-def test_mixed_precision_follows_float32(train, tmp_path, arch):
-    losses = [
-        summary(train(tmp_path / precision, toy.system(arch, precision=precision)))["history"][-1]["valid_loss"]
-        for precision in ("float32", "mixed")
-    ]
-    assert losses[0] != losses[1] and losses[0] == pytest.approx(losses[1], rel=0.02)
+def test_mixed_precision_is_for_gpus_and_follows_float32(train, tmp_path, monkeypatch, arch):
+    def loss(name, precision):
+        return summary(train(tmp_path / name, toy.system(arch, precision=precision)))["history"][-1]["valid_loss"]
+
+    in_float32 = loss("float32", "float32")
+    assert loss("asked", "mixed") == in_float32
+    monkeypatch.setattr("nmt_neighbors.train.trainer.uses_mixed_precision", lambda training: True)
+    monkeypatch.setattr("torch.backends.mkldnn.enabled", False)  # oneDNN has no bfloat16 LSTM on most processors
+    assert in_float32 != loss("forced", "mixed") == pytest.approx(in_float32, rel=0.02)
 
 
 @pytest.mark.slow

@@ -72,6 +72,23 @@ def test_micro_batches_make_the_same_update(prepared, monkeypatch, caplog, arch)
     assert split.valid_loss() == pytest.approx(whole.valid_loss(), rel=1e-5)
 
 
+@pytest.mark.parametrize("lasts", [False, True])
+def test_micro_batches_grow_again_and_a_lasting_shortage_costs_few_passes(prepared, monkeypatch, lasts):
+    trainer, sizes = trainer_for(prepared, toy.system("lstm")), []
+    sample = trainer.batches.collate(np.arange(16)).sample
+
+    def add_gradients(passes, micro_batch):
+        sizes.append(micro_batch.size)
+        if micro_batch.size == sample.size and (lasts or len(sizes) == 1):
+            raise torch.OutOfMemoryError("CUDA out of memory")
+
+    monkeypatch.setattr(Passes, "_add_gradients", add_gradients)
+    for seed in range(1000):
+        trainer.passes.backward(sample, seed)
+    whole = sizes.count(sample.size)
+    assert 2 <= whole <= 6 if lasts else whole > 900
+
+
 def test_a_pair_that_does_not_fit_is_an_error(prepared, monkeypatch):
     limit_memory(monkeypatch, 3)
     with pytest.raises(InputError, match="not even one pair fits"):

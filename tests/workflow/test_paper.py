@@ -22,6 +22,7 @@ def test_the_paper_preset_from_download_to_report(server, tmp_path, fetched):
     config = {
         "extends": "paper",
         "name": "paper",
+        "device": "cpu",
         "corpus": {"heldout": 100},
         "systems": {"lstm": short, "transformer": short},
     }

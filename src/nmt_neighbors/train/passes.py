@@ -13,6 +13,7 @@ from nmt_neighbors.train.batches import EOS, PAD, Sample
 
 _LOG = logging.getLogger(__name__)
 _ALIGNMENT = 64  # numbers; kernels are fastest on tensors that start at such a multiple
+_FIRST_WAIT, _LONGEST_WAIT = 50, 10_000  # passes that fit, after which larger micro-batches are tried again
 
 
 def _assume_padding(tokens: Any) -> None:
@@ -37,6 +38,7 @@ class Passes:
         for parameter, gradient in zip(parameters, self.gradients.split(sizes), strict=True):
             parameter.grad = gradient[: parameter.numel()].view_as(parameter)
         self._largest = math.inf  # the size of a micro-batch; it falls whenever one does not fit
+        self._wait, self._have_fitted = _FIRST_WAIT / 2, 0
 
     def _losses(self, sample: Sample) -> tuple[Tensor, Tensor]:
         """Return the loss with label smoothing and without, in nats and summed over the pieces."""
@@ -59,6 +61,9 @@ class Passes:
 
     def _until_it_fits(self, sample: Sample, attempt: Callable[[list[Sample]], None]) -> None:
         """Each process does this on its own, before any exchange, so that none falls out of step."""
+        self._have_fitted += 1
+        if self._have_fitted > self._wait:  # the memory may have been short for one batch, or for a while
+            self._largest, self._have_fitted = 2 * self._largest, 0
         while True:
             micro_batches = sample.split(self._largest)
             try:
@@ -71,6 +76,7 @@ class Passes:
                     ) from error
             # Only here, with the error gone, are the failed pass's tensors free.
             self._largest = max(micro_batch.size for micro_batch in micro_batches) / 2
+            self._wait, self._have_fitted = min(2 * self._wait, _LONGEST_WAIT), 0
             _LOG.warning("out of memory: batches are now split into parts of at most %d pieces", self._largest)
 
     def backward(self, sample: Sample, seed: int) -> None:

@@ -44,10 +44,11 @@ def _fairseq_config(training: Training) -> Any:
 
 
 def uses_mixed_precision(training: Training) -> bool:
+    """Never on a CPU, where it would be five times slower."""
     setting = training.system["training"]["precision"]
-    if setting == "auto":
-        return training.device == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
-    return setting == "mixed"
+    if training.device == "cpu" or setting == "float32":
+        return False
+    return setting == "mixed" or torch.cuda.is_bf16_supported(including_emulation=False)
 
 
 class Trainer(trainer.Trainer):
@@ -68,7 +69,6 @@ class Trainer(trainer.Trainer):
 
         mixed = uses_mixed_precision(training)
         precision.choose(mixed)
-        torch.backends.mkldnn.enabled = not mixed  # oneDNN has no bfloat16 LSTM on most processors
         self.passes = Passes(model, criterion, training.device, mixed)
         self.rate_factor = 1.0  # on top of the schedule
         # Sums over the updates since `take_loss`, which stay on the GPU until then
