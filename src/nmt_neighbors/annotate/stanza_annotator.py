@@ -15,6 +15,9 @@ _LOG = logging.getLogger(__name__)
 class StanzaAnnotator:
     def __init__(self, folder: Path, language: str, device: str) -> None:
         stanza = import_extra("stanza", "stanza")
+        from nmt_neighbors import precision
+
+        precision.choose()
         self.name = f"stanza-{stanza.__version__}"
         self.notes: list[str] = []
         try:
