@@ -80,6 +80,11 @@ class Bundle:
         columns = [name for name in ("lemma", "upos") if name not in self.tokens]
         return columns + (["trees"] if self.trees is None else [])
 
+    @property
+    def line_count(self) -> int:
+        """The lines of the text, as far as the bundle knows of them."""
+        return len(self.words) if self.words else int(self.tokens["sentence"].iloc[-1]) + 1
+
     def sentences(self) -> Sentences:
         """Return the words of each sentence that has a token."""
         if self.words is not None:

@@ -1,6 +1,8 @@
-"""Writing one bundle for each layer of an encoder, a window of sentences at a time."""
+"""Writing one bundle for each layer of an encoder, a batch of sentences at a time."""
 
-from collections.abc import Iterator, Sequence
+import itertools
+import os
+from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -10,16 +12,16 @@ import pandas as pd
 
 from nmt_neighbors.bundle import same_text
 from nmt_neighbors.bundle.contents import Bundle
+from nmt_neighbors.bundle.folder import read_tokens
 from nmt_neighbors.bundle.meta import STATES
 from nmt_neighbors.bundle.write import write_without_states
 from nmt_neighbors.errors import InputError
 from nmt_neighbors.files import atomic
-from nmt_neighbors.models.abilities import Batching, Encoder
+from nmt_neighbors.models.abilities import Encoder
 from nmt_neighbors.models.batches import batches, safe_batching
 from nmt_neighbors.models.guard import InputCounts
 from nmt_neighbors.models.reading import Reading, Sentence
 
-_WINDOW_PIECES = 30_000  # within a window, sentences are sorted by length, so that batches hold little padding
 _BATCH_PIECES = 3000
 
 
@@ -51,40 +53,39 @@ def read_all(model: Encoder, text: list[Sentence], fed: InputCounts) -> tuple[di
     return readings, {"sentences": len(readings), **counts, "unknown_pieces": fed.counts["unknown"]}
 
 
-def _windows(readings: list[Reading]) -> Iterator[list[Reading]]:
-    ends = np.cumsum([len(reading.ids) for reading in readings])
-    for window in np.split(np.arange(len(readings)), np.flatnonzero(np.diff(ends // _WINDOW_PIECES)) + 1):
-        yield [readings[index] for index in window]
-
-
-def _encode_window(model: Encoder, readings: list[Reading], layers: list[int], batching: Batching) -> list[np.ndarray]:
-    """For each layer, [tokens, dimensions] in the order of the text."""
-    by_layer: list[dict[int, np.ndarray]] = [{} for _ in layers]
-    lengths = [max(len(reading.ids), len(reading.source_ids)) for reading in readings]
-    for batch in batches(lengths, _BATCH_PIECES, batching):
-        encoded = model.encode([readings[index] for index in batch], layers)
-        for by_sentence, states in zip(by_layer, encoded, strict=True):
-            by_sentence.update(zip(batch, states, strict=True))
-    return [np.concatenate([by_sentence[index] for index in range(len(readings))]) for by_sentence in by_layer]
-
-
-def _append(stream: BinaryIO, states: np.ndarray, dtype: str, total_rows: int) -> None:
-    """Append rows to an .npy file. Its header is written with the first rows, when their width is known."""
+def _write_rows(stream: BinaryIO, states: np.ndarray, first_row: int, total_rows: int, dtype: str) -> None:
+    """Write rows at their place in an .npy file. Its header is written with the first, when their width is known."""
     if np.abs(states).max() > np.finfo(dtype).max:
         raise InputError(f"this model's states are too large for {dtype}: set states.dtype to float32")
+    row_bytes = states.shape[1] * np.dtype(dtype).itemsize
     if not stream.tell():
         header = {"descr": np.dtype(dtype).str, "fortran_order": False, "shape": (total_rows, states.shape[1])}
         np.lib.format.write_array_header_1_0(stream, header)
+        stream.truncate(stream.tell() + total_rows * row_bytes)
+    stream.seek((first_row - total_rows) * row_bytes, os.SEEK_END)
     stream.write(states.astype(dtype).tobytes())
 
 
 def _write_states(model: Encoder, readings: list[Reading], paths: dict[int, Path], dtype: str) -> None:
-    total_rows, batching = sum(len(reading.tokens) for reading in readings), safe_batching(model, readings)
+    """The whole text is sorted by length, so that batches hold little padding."""
+    *first_rows, total_rows = itertools.accumulate((len(reading.tokens) for reading in readings), initial=0)
+    lengths = [max(len(reading.ids), len(reading.source_ids)) for reading in readings]
     with ExitStack() as stack:
         streams = [stack.enter_context(path.open("wb")) for path in paths.values()]
-        for window in _windows(readings):
-            for stream, states in zip(streams, _encode_window(model, window, list(paths), batching), strict=True):
-                _append(stream, states, dtype, total_rows)
+        for batch in batches(lengths, _BATCH_PIECES, safe_batching(model, readings)):
+            by_layer = model.encode([readings[index] for index in batch], list(paths))
+            for stream, by_sentence in zip(streams, by_layer, strict=True):
+                for index, states in zip(batch, by_sentence, strict=True):
+                    _write_rows(stream, states, first_rows[index], total_rows, dtype)
+
+
+def _has_the_same_states(folder: Path, model: Encoder, direction: str, tokens: pd.DataFrame) -> bool:
+    """Return whether this bundle, of the same model and text, is what the model would give in this direction."""
+    if not folder.is_dir():
+        return False
+    earlier = read_tokens(folder)
+    is_same_input = earlier.meta["direction"] == direction or not model.is_told_the_target
+    return is_same_input and earlier.tokens.equals(tokens)
 
 
 def dump(
@@ -95,8 +96,12 @@ def dump(
     target: Path,
     dtype: str = "float32",
     allow_bad_input: bool = False,
+    earlier: Path | None = None,
 ) -> None:
-    """Write `target/layer-<n>/` for each of the layers that are `asked` for. `identity` goes into meta.json."""
+    """Write `target/layer-<n>/` for each of the layers that are `asked` for. `identity` goes into meta.json.
+
+    `earlier` holds bundles in which the same model has read the same text. Their states are shared, if they serve.
+    """
     layers, fed = choose_layers(asked, model.depth), InputCounts(model.reader, "the held-out text")
     readings, counts = read_all(model, text, fed)
     notes = fed.check(allow_bad_input) + model.notes
@@ -111,9 +116,16 @@ def dump(
     vocab, embeddings = model.embeddings(set(tokens["token"].unique()))
     words = {line: sentence.words for line, sentence in enumerate(text)}
     shared = Bundle(np.empty((len(tokens), 0)), tokens, embeddings if vocab else None, vocab, words=words)
-    about = {"text_digest": same_text.digest_of(words), "counts": counts, "notes": notes}
+    about = {"depth": model.depth, "text_digest": same_text.digest_of(words), "counts": counts, "notes": notes}
     with atomic.replacing(target, folder=True) as scratch:
         folders = {layer: scratch / f"layer-{layer}" for layer in layers}
         metas = {folders[layer]: identity | {"layer": layer, "parts": model.parts(layer)} | about for layer in layers}
         write_without_states(shared, metas)
-        _write_states(model, list(readings.values()), {layer: folders[layer] / STATES for layer in layers}, dtype)
+        shared_folders = {folder: earlier / folder.name for folder in folders.values()} if earlier else {}
+        if earlier and all(
+            _has_the_same_states(other, model, identity["direction"], tokens) for other in shared_folders.values()
+        ):
+            for folder, other in shared_folders.items():
+                atomic.share(other / STATES, folder / STATES)
+        else:
+            _write_states(model, list(readings.values()), {layer: folders[layer] / STATES for layer in layers}, dtype)

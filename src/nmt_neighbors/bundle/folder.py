@@ -2,6 +2,7 @@
 
 import csv
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -116,9 +117,9 @@ def read_without_states(folder: Path) -> Bundle:
     return bundle
 
 
-def read_bundle(folder: Path) -> Bundle:
-    """The whole bundle, validated. That takes one pass over the states."""
-    bundle = read_without_states(folder)
+def read_bundle(folder: Path, text: Bundle | None = None) -> Bundle:
+    """The whole bundle, validated. That takes one pass over the states. `text` is what it shares with another layer."""
+    bundle = replace(text, meta=read_meta(folder)) if text else read_without_states(folder)
     bundle.states = map_array(folder / STATES)
     files = {"states": STATES, "embeddings": "embeddings.npy", "vocab": "vocab.txt", "meta": "meta.json"}
     origins = {name: str(folder / file) for name, file in files.items()} | {"tokens": str(token_table(folder))}

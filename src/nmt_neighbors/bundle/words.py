@@ -3,12 +3,14 @@
 import hashlib
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 import pandas as pd
 
 from nmt_neighbors.blocks import pieces
 from nmt_neighbors.bundle.contents import Bundle
+from nmt_neighbors.bundle.pooling import Pooled
 from nmt_neighbors.errors import InputError
 from nmt_neighbors.languages import lower
 
@@ -19,21 +21,18 @@ def tokens_digest(text: Bundle) -> str:
     return hashlib.sha256(rows.to_numpy().tobytes()).hexdigest()
 
 
+def tokenization(text: Bundle) -> str:
+    """Return what is equal for two bundles whose states can be compared one by one."""
+    return "word" if text.pool else tokens_digest(text)
+
+
 def automatic_unit(texts: Iterable[Iterable[Bundle]]) -> str:
     """Return `word` if the systems of any text differ in their tokens, and otherwise `token`."""
     return "word" if any(len(set(map(tokens_digest, systems))) > 1 for systems in texts) else "token"
 
 
-def _pooled(vectors: np.ndarray, starts: np.ndarray, ends: np.ndarray, pool: str) -> np.ndarray:
-    """A row for each span of rows. The spans follow each other without gaps."""
-    if pool != "mean":
-        return vectors[starts if pool == "first" else ends - 1]
-    sums = np.add.reduceat(vectors[starts[0] : ends[-1]].astype(np.float64), starts - starts[0])
-    return (sums / (ends - starts)[:, None]).astype(vectors.dtype)
-
-
 def pooled_word(vectors: np.ndarray, pool: str) -> np.ndarray:
-    return _pooled(vectors, np.array([0]), np.array([len(vectors)]), pool)[0]
+    return Pooled(vectors, np.array([0]), pool)[0]
 
 
 class Words:
@@ -79,10 +78,15 @@ class Words:
                 vectors.append(embeddings[own].mean(0, dtype=np.float64))
         return (vocab, np.array(vectors, np.promote_types(embeddings.dtype, np.float32))) if vocab else (None, None)
 
+    def pooled(self, states: np.ndarray) -> np.ndarray:
+        """Return the words' states, which are computed as they are read."""
+        return cast(np.ndarray, Pooled(states, self._starts, self._pool))
+
     def pool_into(self, target: np.ndarray, states: np.ndarray) -> None:
         """Write the words' states into `target`, [words, dimensions], which may be a mapped file."""
+        pooled = self.pooled(states)
         for block in pieces(len(target)):
-            target[block] = _pooled(states, self._starts[block], self._ends[block], self._pool)
+            target[block] = pooled[block]
 
 
 def in_words(bundle: Bundle, language: str, pool: str) -> Bundle:
