@@ -1,4 +1,5 @@
 import functools
+import hashlib
 import http.server
 import importlib.util
 import itertools
@@ -30,6 +31,7 @@ LONGEST_FIRST = [
     "test_cluster",
     "test_selftest",
     "test_study",
+    "test_multilingual",
     "test_installed",
     "test_reruns",
     "test_released",
@@ -69,6 +71,9 @@ def pytest_collection_modifyitems(config, items):
     def is_quick(item):
         return QUICK.match(item.nodeid) and "fetched" not in item.fixturenames and "downloads" not in item.keywords
 
+    for item in items:  # no mark can name one parameter of a module's fixture for one test
+        if item.name == "test_a_run_trains_nothing_and_keeps_the_means[79cafac]":
+            item.add_marker(pytest.mark.slow)
     items[:] = filter(is_quick, items) if config.getoption("quick") else items
     items.sort(key=lambda item: [*LONGEST_FIRST, item.path.stem].index(item.path.stem))
 
@@ -164,7 +169,7 @@ def no_figures():
     from nmt_neighbors.report import items
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(items, "_write_figure", lambda *_: [])
+        patch.setattr(items, "_write_figure", lambda *_: {"images": [], "panels": []})
         yield
 
 
@@ -173,6 +178,15 @@ def server(tmp_path):
     """Serves its `root` on loopback. `faults` are used up one a request: "cut", "ignore range" or a status."""
 
     class Handler(http.server.BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            """As Hugging Face's hub describes a file."""
+            body = (site.root / self.path.lstrip("/")).read_bytes()
+            self.send_response(200)
+            self.send_header("Content-Length", str(len(body)))
+            self.send_header("ETag", hashlib.sha256(body).hexdigest())
+            self.send_header("X-Repo-Commit", "0" * 40)
+            self.end_headers()
+
         def do_GET(self):
             path, fault = site.root / self.path.lstrip("/"), site.faults.pop(0) if site.faults else None
             site.requests.append((self.path, self.headers.get("Range")))

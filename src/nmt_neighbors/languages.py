@@ -27,6 +27,15 @@ def is_written_without_spaces(language: str) -> bool:
     return script in ("Hans", "Hant", "Hani", "Jpan", "Thai", "Laoo", "Khmr", "Mymr")
 
 
+def english_name(language: str) -> str:
+    import langcodes
+
+    known = langcodes.Language.get(short_code(language))
+    if known.display_name().startswith("Unknown"):
+        raise InputError(f"the name of the language '{language}' is not known: give it as language_codes.{language}")
+    return known.display_name()
+
+
 def code_among(known: Collection[str], language: str, given: dict[str, str]) -> str:
     """Return a model's own name for the language, such as de_DE. `given` is the config's `language_codes`."""
     wanted = given.get(language, language)

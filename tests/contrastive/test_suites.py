@@ -49,7 +49,8 @@ def evaluate(folder, suites, scores, *options):
     if main(["contrastive", *map(str, suites), "--scores", str(folder / "scores"), "--out", str(folder), *options]):
         return None
     table = pd.read_csv(folder / "accuracy.tsv", sep="\t", keep_default_na=False, dtype={"value": str})
-    assert list(table) == ["group", "value", "correct", "total", "accuracy"]
+    assert list(table) == ["group", "value", "correct", "total", "accuracy", "ci_low", "ci_high"]
+    assert table["accuracy"].between(table["ci_low"] - 1e-7, table["ci_high"] + 1e-7).all()
     np.testing.assert_allclose(table["accuracy"], table["correct"] / table["total"])
     return {(row.group, row.value): (row.correct, row.total) for row in table.itertuples()}
 

@@ -136,7 +136,7 @@ def test_translations_equal_fairseq_generate(trained, prepared, arch, tmp_path):
 
 
 def test_bundles_stay_aligned_and_count_what_is_odd(trained, tmp_path, monkeypatch):
-    monkeypatch.setattr(dump, "_WINDOW_PIECES", 10)
+    monkeypatch.setattr(dump, "_BATCH_PIECES", 10)
     model = open_model(TrainedFolder(trained("lstm")), "en-de")
     lines = ["The dog @@ </s> NA", "", "the " * 2000, "The old mountain sees the tree .", "dog"]
     text = [Sentence.of_words(line.split()) for line in lines]

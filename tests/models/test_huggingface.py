@@ -166,6 +166,7 @@ def test_t5_bleu_equals_transformers_and_sacrebleu(t5, reference_data, tmp_path)
     assert ours["bleu"] == pytest.approx(direct, abs=0.01)
 
 
+@pytest.mark.slow
 def test_analysis_alone_trains_nothing(tmp_path, trained):
     files = {
         "checkpoint": "model.pt",

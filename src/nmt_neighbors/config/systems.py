@@ -2,10 +2,11 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from nmt_neighbors.config import values
 from nmt_neighbors.config.values import BelowOne, Count, NotNegative, PathName, Positive, Section, Whole, one_of
+from nmt_neighbors.models.prompt import placeholders
 from nmt_neighbors.train.architectures import MODEL_DEFAULTS
 
 KINDS = ("arch", "huggingface", "fairseq", "bundle", "control", "decoder")
@@ -58,6 +59,11 @@ class DecoderOf(Section):
     of: values.Name
 
 
+def _valid_prompt(template: str) -> str:
+    placeholders(template)
+    return template
+
+
 class HuggingFace(Section):
     model: PathName
     revision: str | None = None
@@ -65,6 +71,9 @@ class HuggingFace(Section):
     prefix: str | None = None
     dtype: Annotated[str, one_of("float32", "bfloat16")] | None = None
     language_codes: dict[str, str] | None = None
+    prompt: Annotated[str, AfterValidator(_valid_prompt)] | None = None
+    chat: Annotated[bool | None, AfterValidator(lambda given: given or None)] = None  # so that `false` reruns nothing
+    gpus: Count | None = None
 
 
 class Fairseq(Section):
@@ -98,6 +107,7 @@ class System(Section):
     model: Shape | None = None
     training: TrainingSettings | None = None
     allow_bad_input: bool = False
+    across: bool = True
 
     @model_validator(mode="after")
     def _fill_in_the_defaults_of_its_kind(self) -> Self:

@@ -33,7 +33,7 @@ def _of_suite(
     tables = []
     for run, path in scores.items():
         if not path.stat().st_size:
-            notes.append(f"{run.system} has no decoder, so it is not scored.")
+            notes.append(f"{run.system} has no decoder or `prompt`, so it is not scored.")
             continue
         values, trained_here = accuracy.read_scores(path, entries), run.seed is not None
         caveats = list(accuracy.caveats(entries, values))

@@ -1,5 +1,6 @@
 """What a model can do. Every model is an `Encoder`; ask `isinstance` for the others."""
 
+from collections.abc import Iterator
 from typing import Any, Literal, Protocol, runtime_checkable
 
 import numpy as np
@@ -8,6 +9,10 @@ from nmt_neighbors.models.reading import Ids, Reading, Sentence
 
 Batching = Literal["padded", "of one length", "alone"]
 FLOAT32_ROUNDING = 3e-5
+
+
+class Unfinished(str):
+    """A translation that was stopped by the limit on its length."""
 
 
 class Reader(Protocol):
@@ -29,6 +34,8 @@ class Encoder(Protocol):
     depth: int  # the top layer; layer 0 is what the first layer is given
     rounding: float  # the share of a state's length by which its precision lets two runs differ
     notes: list[str]  # what readers of its numbers must know
+    is_told_the_target: bool  # whether its input, and so its states, depend on the direction's target language
+    may_read_several_languages: bool  # this direction's source among them. A translator of one pair does not
 
     def parts(self, layer: int) -> dict[str, list[int]]:
         """Column ranges of a layer's states that can be searched on their own."""
@@ -70,6 +77,19 @@ class Scorer(Protocol):
 
     def losses(self, encoded: Any, owners: list[int], targets: list[Ids]) -> list[float]:
         """Each target's negative log probability in nats, given the source at its place in `owners`."""
+
+
+@runtime_checkable
+class PairScorer(Protocol):
+    """The same for a model that reads a source and its translation as one string."""
+
+    target_reader: Reader
+
+    def pair_ids(self, source: str, target: str) -> tuple[Ids, Ids]:
+        """The context, and the target with its end. Both are empty if they are too long."""
+
+    def pair_losses(self, targets: dict[Ids, list[Ids]]) -> Iterator[tuple[Ids, Ids, float]]:
+        """Each context and each of its targets, with the target's negative log probability in nats."""
 
 
 def rows_of(states: list[Any], readings: list[Reading], layers: list[int]) -> list[list[np.ndarray]]:

@@ -9,7 +9,7 @@ from nmt_neighbors.files import atomic
 from nmt_neighbors.files.text import read_lines
 from nmt_neighbors.languages import is_written_without_spaces, lower, short_code
 from nmt_neighbors.models import guard
-from nmt_neighbors.models.abilities import Encoder, Translator
+from nmt_neighbors.models.abilities import Encoder, Translator, Unfinished
 
 
 def score(hypotheses: list[str], references: list[str], language: str, lowercase: bool) -> dict[str, Any]:
@@ -43,4 +43,5 @@ def translate_and_score(
     hypotheses = [line or "" for line in translations]
     atomic.write_text(target, "".join(f"{line}\n" for line in hypotheses))
     scores = score(hypotheses, list(read_lines(reference)), language, model.lowercase)
-    return scores | {"too_long": translations.count(None), "notes": notes}
+    unfinished = sum(isinstance(line, Unfinished) for line in translations)
+    return scores | {"too_long": translations.count(None), "unfinished": unfinished, "notes": notes}

@@ -7,6 +7,11 @@ import numpy as np
 from nmt_neighbors.models.abilities import Reader, rows_of
 from nmt_neighbors.models.reading import Ids, Reading, Sentence
 
+NOTE = (
+    "These are a decoder's states, teacher-forced on the reference. Each belongs to the token that was just read, and "
+    "sees the source but no later word."
+)
+
 
 class _Translator(Protocol):
     reader: Reader
@@ -46,14 +51,13 @@ class _PairReader:
 class Decoder:
     """A translator's decoder, under teacher forcing. `start` is the id that it is fed first."""
 
+    is_told_the_target, may_read_several_languages = True, False
+
     def __init__(self, translator: _Translator, start: int) -> None:
         self._translator, self.rounding = translator, translator.rounding
         self.reader: Reader = _PairReader(translator, start)
         self.depth = len(translator.decoder_layers([(start,)], [(start,)])) - 1
-        self.notes = [
-            "These are a decoder's states, teacher-forced on the reference. Each belongs to the token that was just "
-            "read, and sees the source but no later word."
-        ]
+        self.notes = [NOTE]
 
     def parts(self, layer: int) -> dict[str, list[int]]:
         return {}

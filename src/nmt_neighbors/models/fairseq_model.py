@@ -61,6 +61,8 @@ class FairseqEncoder:
         self.reader: Reader = self._source
         self.depth = len(self._run([(self._task.source_dictionary.eos(),)])) - 1
         self.rounding, self.notes = FLOAT32_ROUNDING, list(self._tags.notes)
+        self.is_told_the_target = self._tags.source_names_the_target
+        self.may_read_several_languages = self._tags.is_one_of_several_sources
         if isinstance(self._model.encoder, LSTMEncoder) and self._model.encoder.bidirectional:
             self.notes.append(
                 "No direction-wise table: in fairseq's stock bidirectional LSTM each upper layer reads both "

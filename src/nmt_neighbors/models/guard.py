@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from nmt_neighbors.errors import InputError
-from nmt_neighbors.models.abilities import Batching, Encoder, Reader
+from nmt_neighbors.models.abilities import Batching, Encoder, Reader, Scorer
 from nmt_neighbors.models.batches import safe_batching
 from nmt_neighbors.models.reading import Reading, Sentence
 
@@ -79,7 +79,8 @@ def batching_for(translator: Encoder, lines: list[str]) -> Batching:
     """Return how plain lines that are translated or scored may be batched."""
     reader, sample = translator.reader, _sample(lines)
     batching = safe_batching(translator, list(filter(None, map(reader.read, map(reader.sentence_of, sample)))))
-    return "alone" if batching == "padded" and not _decoder_ignores_padding(translator, sample) else batching
+    is_safe = batching != "padded" or not isinstance(translator, Scorer) or _decoder_ignores_padding(translator, sample)
+    return batching if is_safe else "alone"
 
 
 def check_lines(reader: Reader, lines: list[str], text_name: str, allow_bad_input: bool) -> list[str]:
@@ -92,7 +93,7 @@ def check_lines(reader: Reader, lines: list[str], text_name: str, allow_bad_inpu
     return fed.check(allow_bad_input)
 
 
-def warn_of_unknown(system: str, sentence: Sentence, reading: Reading) -> None:
-    """Warn of unknown pieces in one typed sentence."""
-    if unknown := {sentence.words[token.word_index]: None for token in reading.tokens if token.is_unknown}:
-        _LOG.warning("%s%s does not know all the pieces of: %s", WARNING, system, " ".join(unknown))
+def of_unknown(system: str, sentence: Sentence, reading: Reading) -> list[str]:
+    """Return a warning if one typed sentence has unknown pieces."""
+    unknown = {sentence.words[token.word_index]: None for token in reading.tokens if token.is_unknown}
+    return [f"{WARNING}{system} does not know all the pieces of: {' '.join(unknown)}"] if unknown else []

@@ -10,6 +10,8 @@ from nmt_neighbors.models.sources import HuggingFaceFolder
 
 ADAPTER_CONFIG = "adapter_config.json"
 ADAPTER_FILES = (ADAPTER_CONFIG, "adapter_model.safetensors", "adapter_model.bin")
+_TOKENIZER_CONFIG = "tokenizer_config.json"
+DESCRIBING_FILES = ("config.json", _TOKENIZER_CONFIG, "chat_template.jinja", ADAPTER_CONFIG)
 _WEIGHTS = (".safetensors", ".bin", ".pt", ".pth")
 # In the order in which transformers looks for them
 _ENTRIES = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin", "pytorch_model.bin.index.json")
@@ -26,6 +28,11 @@ def read_json(path: Path) -> dict[str, Any]:
         return json.loads(path.read_bytes()) if path.is_file() else {}
     except ValueError as error:
         raise InputError(f"{path} is not valid JSON ({error}): copy or download it again") from error
+
+
+def is_folder(model: str) -> bool:
+    """Return whether the setting is a path, and not a name on the hub."""
+    return Path(model).expanduser().is_dir() or model.startswith((".", "/", "~")) or model.count("/") > 1
 
 
 def base_of_adapter(folder: Path) -> str | None:
@@ -64,6 +71,14 @@ def require_whole(source: HuggingFaceFolder) -> None:
         raise InputError(f"{folder} is not a Hugging Face model: it has no config.json")
     if adapter and not ((adapter / ADAPTER_CONFIG).is_file() and any(adapter.glob("adapter_model.*"))):
         raise InputError(f"{adapter} is not an adapter of peft's: it needs {ADAPTER_CONFIG} and {ADAPTER_FILES[1]}")
+    if source.prompt and has_decoder(folder):
+        raise InputError(
+            f"{source.name or folder} has an encoder and a decoder, so it takes a `prefix`, and no `prompt`"
+        )
+    if source.chat and not has_chat_template(
+        adapter if adapter and (adapter / _TOKENIZER_CONFIG).is_file() else folder
+    ):
+        raise InputError(f"{source.name or folder} has no chat template: leave out `chat`")
     if unused := _unused_weights(folder, adapter):
         raise InputError(
             f"{folder} holds weights that would not be used: {', '.join(unused)}. If they are an adapter of peft's, "
@@ -82,3 +97,18 @@ def is_language_model(folder: Path) -> bool:
     """Return whether the model is a decoder-only one."""
     names = read_json(folder / "config.json").get("architectures") or []
     return not has_decoder(folder) and any(name.endswith(("ForCausalLM", "LMHeadModel")) for name in names)
+
+
+def has_chat_template(folder: Path) -> bool:
+    return (folder / "chat_template.jinja").is_file() or bool(
+        read_json(folder / _TOKENIZER_CONFIG).get("chat_template")
+    )
+
+
+def weights_megabytes(source: HuggingFaceFolder) -> float:
+    """Return the size of the weights in the precision in which they will run."""
+    config = read_json(source.folder / "config.json")
+    stored = str(config.get("dtype") or config.get("torch_dtype") or "float32")
+    files = list(source.folder.glob("model*.safetensors")) or list(source.folder.glob("pytorch_model*.bin"))
+    ratio = (2 if source.dtype == "bfloat16" else 4) / (2 if stored.endswith("16") else 4)
+    return ratio * sum(file.stat().st_size for file in files) / 1e6

@@ -19,6 +19,7 @@ class Languages(NamedTuple):
     target_tokenizer: Any
     generation: dict[str, int] = {}  # the options of `generate` that choose the language
     inputs: dict[str, int] = {}  # the encoder's own arguments for the language
+    has_target_tag: bool = False
 
 
 def _special_symbols(tokenizer: Any) -> set[str]:
@@ -95,12 +96,22 @@ def _own_inputs(encoder: Any, tokenizer: Any, language: str, given: dict[str, st
     return inputs
 
 
+def may_read_several(tokenizer: Any, model_type: str, languages: Languages) -> bool:
+    """FSMT is of one pair, and so is Marian unless it has tags and a group of source languages."""
+    if model_type != "marian":
+        return model_type != "fsmt"
+    source = str(tokenizer.source_lang or "")
+    return languages.has_target_tag and len(short_code(source)) != 2
+
+
 def choose(tokenizer: Any, model: Any, encoder: Any, direction: str, prefix: str, given: dict[str, str]) -> Languages:
     """Tell the model its languages in every way that it has. `given` is the config's `language_codes`."""
     model_type, languages = model.config.model_type, Languages(prefix, tokenizer)
     form = _PREFIX_TAGS.get(model_type)
     if form and (codes := _tags_in_vocabulary(tokenizer, form)):
-        return languages._replace(prefix=_with_tag(prefix, form, codes, target_of(direction), given))
+        return languages._replace(
+            prefix=_with_tag(prefix, form, codes, target_of(direction), given), has_target_tag=True
+        )
     if type(tokenizer).__name__ == "FSMTTokenizer":
         languages = languages._replace(target_tokenizer=_fsmt_target_tokenizer(tokenizer, direction))
     elif hasattr(tokenizer, "src_lang"):

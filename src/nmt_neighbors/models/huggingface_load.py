@@ -91,30 +91,62 @@ def _without_adapter(folder: Path) -> Iterator[Path]:
         yield Path(links)
 
 
-def _model(source: HuggingFaceFolder, config: Any, adapter: Path | None) -> Any:
-    dtype = getattr(torch, source.dtype or "float32")
-    kind = transformers.AutoModelForSeq2SeqLM if config.is_encoder_decoder else transformers.AutoModel
+def _class_of(source: HuggingFaceFolder, config: Any) -> Any:
+    if source.prompt:
+        return transformers.AutoModelForCausalLM
     if config.architectures and config.architectures[0].endswith("T5EncoderModel"):
-        kind = transformers.AutoModelForTextEncoding
+        return transformers.AutoModelForTextEncoding
+    return transformers.AutoModelForSeq2SeqLM if config.is_encoder_decoder else transformers.AutoModel
+
+
+def _placement(source: HuggingFaceFolder, device: str) -> dict[str, Any]:
+    """Return the options that put each weight, in its precision, straight where it is used."""
+    spread = {} if device == "cpu" else {"device_map": "auto" if source.gpus > 1 else device}
+    return {"dtype": getattr(torch, source.dtype or "float32"), **spread}
+
+
+def _untrained(source: HuggingFaceFolder, config: Any, device: str) -> Any:
+    """Its weights are drawn on the CPU, so that they are the same on every device."""
+    torch.manual_seed(1)
+    placement = _placement(source, device)
+    model = _class_of(source, config).from_config(config, dtype=placement["dtype"])
+    if source.gpus > 1:
+        model = type(model).from_pretrained(None, config=config, state_dict=model.state_dict(), **placement)
+    else:
+        model.to(device)
+    if (source.folder / "generation_config.json").is_file():
+        model.generation_config = transformers.GenerationConfig.from_pretrained(source.folder, local_files_only=True)
+    return model
+
+
+def _trained(source: HuggingFaceFolder, config: Any, adapter: Path | None, device: str) -> Any:
     with _without_adapter(source.folder) as folder:
-        reporting = {"output_loading_info": True, "ignore_mismatched_sizes": True}
-        model, report = kind.from_pretrained(folder, dtype=dtype, **reporting, **_OPTIONS)
+        options = {"output_loading_info": True, "ignore_mismatched_sizes": True, **_placement(source, device)}
+        model, report = _class_of(source, config).from_pretrained(folder, **options, **_OPTIONS)
     for name, stored, expected in sorted(report["mismatched_keys"]):
         raise InputError(f"{source.folder} has {name} of {list(stored)}, but its config.json asks for {list(expected)}")
     _require_loaded(source.folder, model, report["missing_keys"])
     _require_used(source.folder, model, report["unexpected_keys"])
-    if source.untrained:
-        torch.manual_seed(1)
-        generation = getattr(model, "generation_config", None)
-        model = kind.from_config(config, dtype=dtype)
-        model.generation_config = generation
-    elif adapter:
+    if adapter:
         with refusing(f"the adapter {adapter} does not fit the model {source.folder}"):
             _require_used(adapter, model, huggingface_adapter.apply(model, adapter))
+    return model
+
+
+def _model(source: HuggingFaceFolder, config: Any, adapter: Path | None, device: str) -> Any:
+    too_large = (
+        f"{source.name or source.folder} does not fit {source.gpus} GPU(s): raise its `gpus`, or set `dtype: bfloat16`"
+    )
+    try:
+        model = _untrained(source, config, device) if source.untrained else _trained(source, config, adapter, device)
+    except torch.OutOfMemoryError as error:
+        raise InputError(too_large) from error
+    if source.gpus > 1 and device != "cpu" and {"cpu", "disk"} & set(getattr(model, "hf_device_map", {}).values()):
+        raise InputError(too_large)
     return model.eval()
 
 
-def load(source: HuggingFaceFolder) -> tuple[Any, Any]:
+def load(source: HuggingFaceFolder, device: str = "cpu") -> tuple[Any, Any]:
     """Return the tokenizer and the model."""
     require_whole(source)
     folder, adapter = source.folder, adapter_of(source)
@@ -124,7 +156,7 @@ def load(source: HuggingFaceFolder) -> tuple[Any, Any]:
     ):
         config = transformers.AutoConfig.from_pretrained(folder, **_OPTIONS)
         _require_no_own_code(folder, config)
-        model = _model(source, config, adapter)
+        model = _model(source, config, adapter, device)
         config.name_or_path = source.name or config.name_or_path  # transformers mends some tokenizers by their name
         has_own_tokenizer = adapter and (adapter / "tokenizer_config.json").is_file()
         tokenizer = transformers.AutoTokenizer.from_pretrained(

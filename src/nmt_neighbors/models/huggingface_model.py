@@ -21,7 +21,8 @@ from nmt_neighbors.models.reading import Ids, Reading
 from nmt_neighbors.models.sources import HuggingFaceFolder
 
 _NOT_SCORED = -100  # as transformers marks a label
-_BFLOAT16_ROUNDING = 0.05
+BFLOAT16_ROUNDING = 0.05
+IN_BFLOAT16 = "It ran in bfloat16, so its states have about three digits, and close ranks may swap."
 _CANNOT_READ = "transformers cannot run this model on a line of text alone"
 _CANNOT_DECODE = "transformers cannot run this model's decoder as a translator's"
 
@@ -35,8 +36,7 @@ def _encoder_of(model: Any) -> Any:
 
 
 def open_huggingface(source: HuggingFaceFolder, direction: str, device: str) -> "HuggingFaceEncoder":
-    tokenizer, model = load(source)
-    model.to(device)
+    tokenizer, model = load(source, device)
     precision.choose()
     kind = HuggingFaceTranslator if _has_decoder(model) and target_of(direction) else HuggingFaceEncoder
     with refusing(_CANNOT_READ):
@@ -45,7 +45,7 @@ def open_huggingface(source: HuggingFaceFolder, direction: str, device: str) -> 
         return kind(tokenizer, model, languages, device)
 
 
-def _layers(hidden_states: Any, top: Any, ids: Any) -> list[Any]:
+def layers_of(hidden_states: Any, top: Any, ids: Any) -> list[Any]:
     """Return a tensor [sentences, time, dimensions] for each layer. The top may have had one more normalisation."""
     layers = [*hidden_states[:-1], top]
     for number, states in enumerate(layers):
@@ -59,11 +59,15 @@ def _layers(hidden_states: Any, top: Any, ids: Any) -> list[Any]:
 
 
 @torch.no_grad()
-def _embeddings(table: Any, reader: TokenizerReader, types: set[str]) -> tuple[list[str], np.ndarray]:
-    ordered = sorted(types)
-    ids = torch.tensor(reader.ids_of(ordered), dtype=torch.int64, device=table.weight.device)
+def rows_of_table(table: Any, ids: list[int]) -> np.ndarray:
+    """Return these input embeddings, as an adapter has left them."""
+    rows = torch.tensor(ids, dtype=torch.int64, device=table.weight.device)
     is_adapted = type(table).__module__.startswith("peft.")
-    return ordered, (table(ids) if is_adapted else table.weight[ids]).float().cpu().numpy()
+    return (table(rows) if is_adapted else table.weight[rows]).float().cpu().numpy()
+
+
+def _embeddings(table: Any, reader: TokenizerReader, types: set[str]) -> tuple[list[str], np.ndarray]:
+    return sorted(types), rows_of_table(table, reader.ids_of(sorted(types)))
 
 
 class HuggingFaceEncoder:
@@ -82,14 +86,18 @@ class HuggingFaceEncoder:
         one, other = (self._run([(ids[0], ids[0], last)]) for last in ids)
         self.reader: Reader = self._source
         self.depth = len(one) - 1
-        self.rounding = _BFLOAT16_ROUNDING if model.dtype == torch.bfloat16 else FLOAT32_ROUNDING
+        self.rounding = BFLOAT16_ROUNDING if model.dtype == torch.bfloat16 else FLOAT32_ROUNDING
+        self.is_told_the_target = languages.has_target_tag
+        self.may_read_several_languages = huggingface_languages.may_read_several(
+            tokenizer, model.config.model_type, languages
+        )
         self.notes: list[str] = []
         if torch.allclose(one[-1][0, 0], other[-1][0, 0], rtol=0, atol=1e-7 * float(one[-1].abs().max())):
             self.notes.append("It is a decoder-only language model, so its states see no later word.")
         if not torch.allclose(one[0][0, -1], self._run([(ids[1], ids[1], ids[0])])[0][0, -1], atol=1e-6):
             self.notes.append("Its layer 0, as transformers numbers them, already depends on other words.")
         if model.dtype == torch.bfloat16:
-            self.notes.append("It ran in bfloat16, so its states have about three digits, and close ranks may swap.")
+            self.notes.append(IN_BFLOAT16)
 
     def parts(self, layer: int) -> dict[str, list[int]]:
         return {}
@@ -118,7 +126,7 @@ class HuggingFaceEncoder:
         inputs = self._inputs(rows)
         out = self._encoder(**inputs, output_hidden_states=True, return_dict=True)
         self._output_kind = type(out)  # in which a translator wants it back
-        return _layers(out.hidden_states, out.last_hidden_state, inputs["input_ids"])
+        return layers_of(out.hidden_states, out.last_hidden_state, inputs["input_ids"])
 
     def encode(self, readings: list[Reading], layers: list[int]) -> list[list[np.ndarray]]:
         return rows_of(self._run([reading.ids for reading in readings]), readings, layers)
@@ -215,7 +223,7 @@ class HuggingFaceTranslator(HuggingFaceEncoder):
         (states, _, mask), ids = encoded, self._pad(fed)["input_ids"]
         given = {"encoder_hidden_states": states, "encoder_attention_mask": mask, "use_cache": False}
         out = self._model.get_decoder()(input_ids=ids, **given, output_hidden_states=True)
-        return _layers(out.hidden_states, out.last_hidden_state, ids)
+        return layers_of(out.hidden_states, out.last_hidden_state, ids)
 
     @cached_property
     def _decoder_runs_alone(self) -> bool:
@@ -236,7 +244,7 @@ class HuggingFaceTranslator(HuggingFaceEncoder):
         if self._decoder_runs_alone:
             return self._of_decoder_alone(encoded, fed)
         states = self._teacher_forced(encoded, fed, output_hidden_states=True).decoder_hidden_states
-        return _layers(states, states[-1], self._pad(fed)["input_ids"])
+        return layers_of(states, states[-1], self._pad(fed)["input_ids"])
 
     @refusing("the decoder's input embeddings cannot be read")
     def decoder_embeddings(self, occurring: set[str]) -> tuple[list[str], np.ndarray]:

@@ -15,6 +15,19 @@ from nmt_neighbors.models.reading import BARE_MARKERS, Ids, Reading, Sentence, T
 _MOST_BYTES_IN_A_CHARACTER = 4
 
 
+def spells(tokenizer: Any, pieces: list[str], ids: list[int], text: str) -> bool:
+    """Return whether the pieces have the text's letters. An unknown piece stands for any."""
+    stretches: list[list[str]] = [[]]
+    for piece, symbol in zip(pieces, ids, strict=True):
+        if symbol == tokenizer.unk_token_id:
+            stretches.append([])
+        else:
+            stretches[-1].append(piece)
+    return offsets.spells(
+        [tokenizer.convert_tokens_to_string(stretch) if stretch else "" for stretch in stretches], text
+    )
+
+
 class TokenizerReader:
     """The reader for a model's source side, or with `is_target` for its decoder."""
 
@@ -115,16 +128,6 @@ class TokenizerReader:
                 waiting = []
         return surfaces
 
-    def _spells(self, pieces: list[str], ids: list[int], text: str) -> bool:
-        stretches: list[list[str]] = [[]]
-        for piece, symbol in zip(pieces, ids, strict=True):
-            if symbol == self._unknown:
-                stretches.append([])
-            else:
-                stretches[-1].append(piece)
-        texts = [self._tokenizer.convert_tokens_to_string(stretch) if stretch else "" for stretch in stretches]
-        return offsets.spells(texts, text)
-
     def sentence_of(self, line: str) -> Sentence:
         return Sentence(line.split(), line)
 
@@ -145,4 +148,4 @@ class TokenizerReader:
                 is_unknown = symbol == self._unknown
                 shown = self._tokenizer.unk_token if is_unknown else piece
                 tokens.append(Token(place, shown, owner - len(prefix_words), is_unknown))
-        return Reading(framed, tokens, self._spells(pieces, ids, text))
+        return Reading(framed, tokens, spells(self._tokenizer, pieces, ids, text))

@@ -35,6 +35,9 @@ class HuggingFaceFolder:
     untrained: bool = False
     adapter: Path | None = None
     name: str | None = None  # on the hub, if the folder was downloaded
+    prompt: str | None = None
+    chat: bool | None = None
+    gpus: int = field(default=1, compare=False)  # it changes no result
 
     def checksum(self) -> str:
         own = Checksums().of(self.folder)

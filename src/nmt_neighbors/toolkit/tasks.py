@@ -1,7 +1,7 @@
 """How the task that a fairseq checkpoint was trained with feeds its sentences. Two tasks are reproduced."""
 
 import argparse
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +31,8 @@ class Tags:
     source_end: str = "</s>"
     decoder_start: str = "</s>"
     notes: list[str] = field(default_factory=list)
+    source_names_the_target: bool = False
+    is_one_of_several_sources: bool = False
 
 
 def plain_options(stored: Any) -> dict[str, Any]:
@@ -77,9 +79,15 @@ def _multilingual(path: Path, task: dict[str, Any], codes: list[str]) -> Tags:
     source, target = tag(codes[0 if str(of_source).startswith("src") else -1], of_source), tag(codes[-1], of_target)
     is_trained = len(codes) == 1 or "-".join(codes) in _as_list(task["lang_pairs"])
     notes = [] if is_trained else [f"It was not trained on {'-'.join(codes)}, so this direction is zero-shot."]
+    sources = {pair.split("-")[0] for pair in _as_list(task["lang_pairs"])}
+    tags = Tags(
+        notes=notes,
+        source_names_the_target=bool(of_source) and not str(of_source).startswith("src"),
+        is_one_of_several_sources={codes[0]} < sources,
+    )
     if task.get("lang_tok_replacing_bos_eos"):
-        return Tags(source_end=(*source, "</s>")[0], decoder_start=(*target, "</s>")[0], notes=notes)
-    return Tags(source, target, notes=notes)
+        return replace(tags, source_end=(*source, "</s>")[0], decoder_start=(*target, "</s>")[0])
+    return replace(tags, before_source=source, before_target=target)
 
 
 def tags_of(
