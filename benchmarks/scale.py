@@ -4,6 +4,7 @@
 
 A real bundle is repeated to each size. Each repetition has its own types, so the share of queries stays as it is, and
 its own noise. States are widened by a fixed random map, with a little noise in every dimension, and stored as float16.
+With --across, a second such bundle with other noise stands for the translation.
 The limit is RLIMIT_DATA, which counts all memory but read-only mapped files.
 """
 
@@ -19,6 +20,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import psutil
+from scipy.stats import ortho_group
 
 from nmt_neighbors.bundle.contents import Bundle
 from nmt_neighbors.bundle.folder import read_bundle
@@ -26,9 +28,9 @@ from nmt_neighbors.files import formats
 from nmt_neighbors.search.problem import unit
 
 
-def enlarge(source: Bundle, size: int, width: int, folder: Path) -> None:
+def enlarge(source: Bundle, size: int, width: int, folder: Path, seed: int = 0) -> None:
     folder.mkdir(parents=True)
-    copies, rng = range(-(-size // len(source.tokens))), np.random.default_rng(0)
+    copies, rng = range(-(-size // len(source.tokens))), np.random.default_rng(seed)
     tokens = pd.concat(
         source.tokens.assign(
             sentence=lambda t, n=n: t["sentence"] + n * len(source.trees), token=lambda t, n=n: t["token"] + f"#{n}"
@@ -44,7 +46,8 @@ def enlarge(source: Bundle, size: int, width: int, folder: Path) -> None:
     (folder / "meta.json").write_text('{"format_version": 2}')
     (folder / "vocab.txt").write_text("".join(f"{token}#{n}\n" for n in copies for token in source.vocab))
     np.save(folder / "embeddings.npy", np.tile(source.embeddings, (len(copies), 1)))
-    widen = np.linalg.qr(rng.normal(size=(width, source.states.shape[1])))[0].T.astype(np.float32)
+    widen = ortho_group.rvs(max(width, source.states.shape[1]), random_state=0).astype(np.float32)
+    widen = widen[: source.states.shape[1], :width]
     states = np.lib.format.open_memmap(folder / "states.npy", "w+", np.float16, (len(tokens), width))
     for start in range(0, len(tokens), 8192):
         rows = np.arange(start, min(start + 8192, len(tokens)))
@@ -53,7 +56,7 @@ def enlarge(source: Bundle, size: int, width: int, folder: Path) -> None:
     states.flush()
 
 
-def analyze(folder: Path, sample: int, limit_mb: int) -> tuple[float, float, float]:
+def analyze(folder: Path, sample: int, limit_mb: int, more: list[str]) -> tuple[float, float, float]:
     """Seconds, CPU seconds, and the peak in MB of resident memory that is not a mapped file."""
     command = [
         Path(sys.executable).with_name("nmt-neighbors"),
@@ -67,7 +70,8 @@ def analyze(folder: Path, sample: int, limit_mb: int) -> tuple[float, float, flo
     limit, started, peak = limit_mb * 10**6, time.perf_counter(), 0
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     process = subprocess.Popen(
-        [*command, "--sample", str(sample)], preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (limit, limit))
+        [*command, *more, "--sample", str(sample)],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (limit, limit)),
     )
     while process.poll() is None:
         with contextlib.suppress(psutil.Error):
@@ -88,14 +92,19 @@ def main() -> None:
     parser.add_argument("--width", type=int, default=1024)
     parser.add_argument("--sample", type=int, default=20_000)
     parser.add_argument("--limit-mb", type=int, default=4000)
+    parser.add_argument("--across", action="store_true")
     options = parser.parse_args()
     annotations = pd.concat(formats.read_table(path)[0] for path in options.results.glob("annotations/en/*"))
     source = read_bundle(options.bundle).with_annotations(annotations)
     for size in options.sizes:
-        enlarge(source, size, options.width, options.work / str(size))
-        seconds, cpu, peak = analyze(options.work / str(size), options.sample, options.limit_mb)
+        folder, translation = options.work / str(size) / "source", options.work / str(size) / "translation"
+        enlarge(source, size, options.width, folder)
+        if options.across:
+            enlarge(source, size, options.width, translation, seed=1)
+        more = ["--across", str(translation), "--translation-lang", "de"] if options.across else []
+        seconds, cpu, peak = analyze(folder, options.sample, options.limit_mb, more)
         print(f"{size:,} x {options.width}: {seconds:.0f} s, {cpu:.0f} CPU s, {peak:.0f} MB", flush=True)
-        shutil.rmtree(options.work / str(size))
+        shutil.rmtree(folder.parent)
 
 
 if __name__ == "__main__":

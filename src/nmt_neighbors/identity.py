@@ -1,6 +1,6 @@
 """What identifies a run, and the languages of a direction."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 _NO_SEED = "pretrained"  # stands for the seed in the paths of a model that has none
@@ -40,6 +40,15 @@ class Run:
     @property
     def is_decoder(self) -> bool:
         return self.language != source_of(self.direction)
+
+    @property
+    def on_the_target_side(self) -> "Run":
+        return replace(self, language=languages_of(self.direction)[-1])
+
+    @property
+    def in_reverse(self) -> "Run":
+        """The same system's encoder in the opposite direction."""
+        return self.of_encoder(self.system, "-".join(reversed(languages_of(self.direction))), self.seed)
 
     @property
     def path(self) -> str:

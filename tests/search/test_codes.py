@@ -102,7 +102,12 @@ def test_this_is_the_kernel_that_was_asked_for():
     assert tile.KERNEL.name in os.environ.get("EXPECTED_KERNEL", ",".join(PROCESSORS)).split(",")
 
 
-@pytest.mark.parametrize("name", [name for name in PROCESSORS if name != tile.KERNEL.name])
+OTHER_KERNELS = [name for name in PROCESSORS if name != tile.KERNEL.name]
+
+
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=() if name == "AVX2" else pytest.mark.slow) for name in OTHER_KERNELS]
+)
 def test_every_other_kernel(name):
     processor, features = PROCESSORS[name]
     if not all(map(llvmlite.binding.get_host_cpu_features().get, features.split())):

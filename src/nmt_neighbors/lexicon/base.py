@@ -15,6 +15,9 @@ class Lexicon(Protocol):
     def related(self, key: str) -> Iterator[tuple[str, str]]:
         """Each (relation, word) for an exact key; nothing if the key is unknown. A known key is its own synonym."""
 
+    def concepts(self, key: str) -> Iterator[str]:
+        """The key's synsets, under names that other wordnets may share, such as those of the Interlingual Index."""
+
 
 class Graph:
     """A wordnet that its reader fills. A sense is one word, in all its spellings, in one synset."""
@@ -22,6 +25,7 @@ class Graph:
     def __init__(self, name: str, language: str) -> None:
         self.name, self._language = name, language
         self.notes: list[str] = []
+        self.concept_of: dict[str, str] = {}  # by synset, if another wordnet can name it too
         self._senses: dict[str, list[tuple[str, str]]] = defaultdict(list)
         self._words: dict[str, set[str]] = defaultdict(set)  # of a sense or a synset
         self._links: dict[str, set[tuple[str, str]]] = defaultdict(set)
@@ -63,3 +67,6 @@ class Graph:
         for sense, synset in self._senses.get(key, []):
             for relation, target in [("synonym", synset), *self._links.get(sense, ()), *self._links.get(synset, ())]:
                 yield from ((relation, word) for word in self._words.get(target, ()))
+
+    def concepts(self, key: str) -> Iterator[str]:
+        return filter(None, map(self.concept_of.get, self.synsets_of(key)))

@@ -27,10 +27,18 @@ class Wordnet:
     princeton: Path | None = None  # for one that borrows its relations
 
 
+def _or_built_in(setting: str | None, language: str) -> str:
+    return setting or next((name for name, own in _BUILT_IN.items() if own == short_code(language)), "none")
+
+
+def has_wordnet(setting: str | None, language: str) -> bool:
+    return _or_built_in(setting, language) != "none"
+
+
 def choose(setting: str | None, language: str, cache: Cache) -> Wordnet | None:
     """Return the wordnet that the setting names, or else the language's built-in one, if it has one."""
     language = short_code(language)
-    setting = setting or next((name for name, own in _BUILT_IN.items() if own == language), "none")
+    setting = _or_built_in(setting, language)
     if setting == "none":
         return None
     if _BUILT_IN.get(setting, language) != language:

@@ -89,8 +89,12 @@ def _read(path: Path, language: str, princeton: Path | None) -> Lexicon:
     if not own:
         languages = ", ".join(lexicon.get("language", "?") for lexicon in everything) or "none"
         raise InputError(f"{path} has no WN-LMF <Lexicon> for '{language}' (its languages: {languages})")
-    graph = Graph(f"{own[0].get('id')}-{own[0].get('version')}-{Checksums().of(path)[:8]}", language)
+    checksum = Checksums().of(path)[:8]
+    graph = Graph(f"{own[0].get('id')}-{own[0].get('version')}-{checksum}", language)
     _fill(graph, own)
+    # Two lexicons of one file may share their synsets. In two files, equal ids would be an accident.
+    graph.concept_of = {sense.attrib["synset"]: f"{checksum} {sense.attrib['synset']}" for sense in _all(own, "Sense")}
+    graph.concept_of |= {synset: ili for ili, some in _by_ili(everything).items() for synset in some}
     if not len(graph):
         raise InputError(f"{path} holds no word with a sense for '{language}'")
 

@@ -1,7 +1,9 @@
 """Princeton WordNet through NLTK, and the relations that other wordnets borrow from it."""
 
+import contextlib
 import warnings
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -36,9 +38,13 @@ def _neighbors(synset: Any) -> Iterator[tuple[str, Any]]:
     yield from (("hyponym", other) for other in synset.hyponyms() + synset.instance_hyponyms())
 
 
+def _name(synset: Any) -> str:
+    return f"{synset.offset():08}-{synset.pos().replace('s', 'a')}"
+
+
 class Princeton:
     def __init__(self, folder: Path) -> None:
-        self._wordnet = _open(folder)
+        self._folder, self._wordnet = folder, _open(folder)
         self.name = f"wordnet-{self._wordnet.get_version()}"
         self.notes: list[str] = []
 
@@ -47,6 +53,16 @@ class Princeton:
             for relation, synset in _neighbors(sense.synset()):
                 yield from ((relation, key_of(word, "en")) for word in synset.lemma_names())
             yield from (("antonym", key_of(other.name(), "en")) for other in sense.antonyms())
+
+    @cached_property
+    def _ili(self) -> dict[str, str]:
+        """By synset. Another release has other offsets, and so no known place in the index."""
+        with contextlib.suppress(InputError):
+            return {name: ili for ili, name in synsets_by_ili(self._folder).items()}
+        return {}
+
+    def concepts(self, key: str) -> Iterator[str]:
+        return filter(None, (self._ili.get(_name(sense.synset())) for sense in self._wordnet.lemmas(key)))
 
 
 def synsets_by_ili(folder: Path) -> dict[str, str]:
@@ -78,10 +94,13 @@ class Borrowing:
         synset = self._wordnet.synset_from_pos_and_offset(name[-1], int(name[:8]))
         opposite = [("antonym", other.synset()) for sense in synset.lemmas() for other in sense.antonyms()]
         for relation, other in [*_neighbors(synset), *opposite]:
-            yield name, relation, f"{other.offset():08}-{other.pos().replace('s', 'a')}"
+            yield name, relation, _name(other)
 
     def related(self, key: str) -> Iterator[tuple[str, str]]:
         for synset in self._graph.synsets_of(key):
             if name := self._waiting.pop(synset, None):
                 self._graph.borrow(self._synsets, self._links(name))
         return self._graph.related(key)
+
+    def concepts(self, key: str) -> Iterator[str]:
+        return self._graph.concepts(key)

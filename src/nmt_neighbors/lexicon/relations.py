@@ -31,3 +31,10 @@ def relations(lexicon: Lexicon, words: Iterable[str], language: str) -> pd.DataF
     keys = {key_of(word, language) for word in set(words)}
     rows = {(key, relation, other) for key in keys for relation, other in lexicon.related(key) if other in keys}
     return pd.DataFrame(sorted(rows), columns=["key", "relation", "related"], dtype="str")
+
+
+def concepts(lexicon: Lexicon, words: Iterable[str], language: str) -> pd.DataFrame:
+    """Return a table of key and concept, for the words' synsets that a wordnet of another language may share."""
+    keys = {key_of(word, language) for word in set(words)}
+    rows = {(key, concept) for key in keys for concept in lexicon.concepts(key)}
+    return pd.DataFrame(sorted(rows), columns=["key", "concept"], dtype="str")

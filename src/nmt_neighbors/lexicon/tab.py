@@ -28,8 +28,9 @@ def _entries(path: Path, language: str) -> list[tuple[str, str]]:
 
 
 def read(path: Path, princeton: Path, language: str) -> Borrowing:
-    entries, known = _entries(path, language), set(synsets_by_ili(princeton).values())
+    entries, known = _entries(path, language), {name: ili for ili, name in synsets_by_ili(princeton).items()}
     graph = Graph(f"omw-{digest.of_value(entries)[:8]}", language)
+    graph.concept_of = known
     if skipped := [synset for synset, _ in entries if synset not in known]:
         fault = f"{len(skipped)} of the {len(entries)} rows of {path.name} name no synset of WordNet 3.0"
         if len(skipped) > len(entries) / 2:  # the others would then match only by accident

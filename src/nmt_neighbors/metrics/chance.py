@@ -7,12 +7,12 @@ import pandas as pd
 
 from nmt_neighbors.blocks import pieces
 from nmt_neighbors.metrics.context import Context
-from nmt_neighbors.metrics.families import FAMILIES
 from nmt_neighbors.metrics.pairs import CosinesNeeded, Family, Means, Pairs, PerQuery, per_query
 
 _MAX_QUERIES = 50_000
 _PAIRS = 400_000  # about so many are drawn for each level and view
 _PAIRS_WITH_COSINES = 50_000  # fewer, since each costs two rows of the states in every layer
+_PAIRS_IN_THE_CACHE = 64
 
 
 def draw(
@@ -39,10 +39,11 @@ def draw(
 
 def _cosines(states: np.ndarray, left: np.ndarray, right: np.ndarray) -> np.ndarray:
     def dot(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
-        return np.einsum("nd,nd->n", ours, theirs)
+        return np.vecdot(ours, theirs)
 
     cosines = np.empty(len(left))
-    for piece in pieces(len(left)):
+    states = np.asarray(states) if isinstance(states, np.memmap) else states  # a memmap is slow to index
+    for piece in pieces(len(left), _PAIRS_IN_THE_CACHE):
         ours, theirs = (np.asarray(states[rows[piece]], np.float64) for rows in (left, right))
         cosines[piece] = dot(ours, theirs) / np.sqrt(dot(ours, ours) * dot(theirs, theirs))
     return cosines
@@ -59,8 +60,8 @@ class _Draw(NamedTuple):
 class Chance:
     """What does not depend on the states is computed once for all layers, parts and spaces."""
 
-    def __init__(self, context: Context, queries: np.ndarray) -> None:
-        self._context = context
+    def __init__(self, context: Context, queries: np.ndarray, families: list[Family]) -> None:
+        self._context, self._families = context, families
         self._queries = np.sort(np.random.RandomState(10).permutation(queries)[:_MAX_QUERIES])
         # By level: each token's stratum, within which its random neighbours are drawn
         self._strata = {"chance": np.zeros(len(context.types), np.int64)}
@@ -73,11 +74,11 @@ class Chance:
         k = min(self._context.k, len(self._context.types))
         list_count = int(np.clip(_PAIRS // (k * len(self._queries)), 1, 20))
         queries, drawn = draw(self._strata[level], self._context.types, self._queries, view, list_count * k)
-        lists = [Pairs(queries.repeat(k), neighbors.ravel()) for neighbors in np.split(drawn, list_count, axis=1)]
+        lists = [Pairs.of_lists(queries, neighbors, k) for neighbors in np.split(drawn, list_count, axis=1)]
 
         of_tokens: PerQuery = {}
         families_of_cosines = []
-        for family in FAMILIES:
+        for family in self._families:
             try:
                 by_list = [per_query(self._context, pairs, [family]) for pairs in lists]
             except CosinesNeeded:
@@ -86,7 +87,7 @@ class Chance:
             for name in by_list[0]:
                 of_tokens[name] = Means.joined([means[name] for means in by_list])
         few = drawn[:, : _PAIRS_WITH_COSINES // len(self._queries)]
-        return _Draw(of_tokens, families_of_cosines, Pairs(queries.repeat(few.shape[1]), few.flatten()))
+        return _Draw(of_tokens, families_of_cosines, Pairs.of_lists(queries, few, k))
 
     def of(self, states: np.ndarray, view: str) -> dict[str, PerQuery]:
         """Return the levels `chance` and, where there are tags, `chance_matched`."""
@@ -96,6 +97,6 @@ class Chance:
                 self._draws[level, view] = self._draw(level, view)
             of_tokens, families_of_cosines, few = self._draws[level, view]
             if len(few.query):
-                pairs = Pairs(few.query, few.neighbor, _cosines(states, few.query, few.neighbor))
+                pairs = Pairs(few.query, few.rank, few.neighbor, _cosines(states, few.query, few.neighbor))
                 levels[level] = of_tokens | per_query(self._context, pairs, families_of_cosines)
         return levels

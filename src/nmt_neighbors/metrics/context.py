@@ -11,6 +11,7 @@ from nmt_neighbors.metrics import subtrees
 from nmt_neighbors.search import exact
 
 POS_ROWS = {"NOUN": ("NOUN", "PROPN"), "VERB": ("VERB", "AUX"), "ADJ": ("ADJ",), "ADV": ("ADV",)}
+_CONTENT_TAGS = ("NOUN", "PROPN", "VERB", "ADJ", "ADV")
 BANDS = np.array([step * 10**power for power in range(9) for step in (1, 2, 5)])
 
 
@@ -54,11 +55,19 @@ class Context:
     def places(self) -> np.ndarray:
         return self.bundle.places
 
+    @property
+    def merged_tags(self) -> pd.Series:
+        """By token: its universal tag, with the tags of one row of `POS_ROWS` as one."""
+        return self.tokens["upos"].replace({tag: name for name, tags in POS_ROWS.items() for tag in tags})
+
     @cached_property
     def tags(self) -> np.ndarray:
-        """By token: a number for its universal tag, with the tags of one row of `POS_ROWS` as one."""
-        merged = {tag: name for name, tags in POS_ROWS.items() for tag in tags}
-        return pd.factorize(self.tokens["upos"].replace(merged), use_na_sentinel=False)[0]
+        """By token: a number for its merged tag."""
+        return pd.factorize(self.merged_tags, use_na_sentinel=False)[0]
+
+    @cached_property
+    def is_content_word(self) -> np.ndarray:
+        return self.tokens["upos"].isin(_CONTENT_TAGS).to_numpy()
 
     @cached_property
     def labels(self) -> dict[str, np.ndarray]:
@@ -110,6 +119,11 @@ class Context:
         numbers, _ = self._keys
         return numbers
 
+    @property
+    def key_names(self) -> pd.Index:
+        _, names = self._keys
+        return names
+
     def share_a_key(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         """For pairs of tokens: whether the word or lemma of one is the word or lemma of the other."""
         return np.any([ours == theirs for ours in self.keys[:, left] for theirs in self.keys[:, right]], axis=0)
@@ -122,10 +136,9 @@ class Context:
     def related_by(self, relation: str | None) -> PairSet:
         """The pairs of keys in one of the wordnet's relations, or with None in any."""
         assert self.relations is not None
-        _, names = self._keys
         rows = self.relations[self.relations["relation"] == relation] if relation else self.relations
         respelled = cache(lambda key: key_of(key, self.bundle.language))  # an earlier release stored other keys
-        left, right = (names.get_indexer(rows[column].map(respelled)) for column in ("key", "related"))
+        left, right = (self.key_names.get_indexer(rows[column].map(respelled)) for column in ("key", "related"))
         occurs = (left >= 0) & (right >= 0)
         return PairSet(left[occurs], right[occurs])
 

@@ -1,4 +1,4 @@
-"""The metrics of (query, neighbour) pairs. A new one is a function here, added to `FAMILIES`.
+"""The metrics of (query, neighbour) pairs. A new one is a function here, added to `FAMILIES` and `BUILT_IN`.
 
 A family yields each of its metrics' names with a value for each pair, NaN where the pair is left out. It yields nothing
 if the bundle lacks what it needs. Chance levels, intervals, tables and the columns of `load` follow from that.
@@ -72,3 +72,11 @@ def parseval(context: Context, pairs: Pairs) -> Values:
 
 
 FAMILIES: list[Family] = [same_token, same_sentence, concentration, embedding, wordnet, parseval, labels]
+# Their metrics, beside those of labels
+COUNTS = ("concentration", "matched_brackets", "cross_brackets")  # which are no shares
+BUILT_IN = (
+    *COUNTS,
+    *("same_token", "same_sentence", "embedding", "wordnet", "wordnet_same_lemma", "wordnet_related", "in_lexicon"),
+    *("parseval_precision", "parseval_recall", "tag_accuracy", "equal_length_precision", "other_sentence_precision"),
+    *("same_length", "same_subtree", "parsed"),
+)

@@ -8,10 +8,9 @@ import numpy as np
 import pandas as pd
 
 from nmt_neighbors.metrics.context import Context
-from nmt_neighbors.metrics.families import FAMILIES
 from nmt_neighbors.metrics.groups import Grouping
 from nmt_neighbors.metrics.halves import Halves, InHalves
-from nmt_neighbors.metrics.pairs import Means, Pairs
+from nmt_neighbors.metrics.pairs import Family, Means, Pairs
 from nmt_neighbors.metrics.spread import Spread
 
 _PAIRS_AT_ONCE = 50_000  # so that their means in all splits stay in the processor's cache
@@ -48,7 +47,9 @@ class _Cells:
         spread.add(self._cells, queries if self._units is None else queries.by_unit(self._units))
 
 
-def gather(context: Context, halves: Halves, groupings: list[Grouping], deep: pd.DataFrame) -> dict[str, Gathered]:
+def gather(
+    context: Context, halves: Halves, groupings: list[Grouping], families: list[Family], deep: pd.DataFrame
+) -> dict[str, Gathered]:
     """Return each metric's values. The means are over the first k ranks."""
     all_pairs, is_listed = Pairs.of(deep), deep["rank"].to_numpy() < context.k
     means: dict[str, list[Means]] = defaultdict(list)
@@ -61,7 +62,7 @@ def gather(context: Context, halves: Halves, groupings: list[Grouping], deep: pd
         side, in_band = halves.side(queries), halves.in_band(queries)
         cells = [_Cells(grouping, context, halves, queries) for grouping in groupings]
 
-        for metric, values in (named for family in FAMILIES for named in family(context, pairs)):
+        for metric, values in (named for family in families for named in family(context, pairs)):
             counted = listed & ~np.isnan(values)
             sums = np.add.reduceat(np.where(counted, values, 0), firsts, dtype=np.float64)
             counts = np.add.reduceat(counted, firsts, dtype=np.int64)

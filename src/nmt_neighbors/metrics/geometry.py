@@ -6,23 +6,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from nmt_neighbors.blocks import pieces
 from nmt_neighbors.bundle.contents import Bundle
 from nmt_neighbors.metrics.context import Context
 from nmt_neighbors.metrics.examples import occurrence
 from nmt_neighbors.search.lists import Lists
-from nmt_neighbors.search.problem import BLOCK, unit
+from nmt_neighbors.search.problem import unit
 from nmt_neighbors.search.settings import VIEWS
 
 COLUMNS = "system direction seed layer part space view random_cosine top_1_share top_5_share top_dimensions hubness"
 _HUBS = 5
+_ROWS_IN_THE_CACHE = 128
 
 
 def anisotropy(states: np.ndarray) -> dict[str, Any]:
     """The mean cosine over all pairs of different rows, and its largest terms (Timkey and van Schijndel, 2021)."""
     count = len(states)
     sums, squares = np.zeros((2, states.shape[1]))
-    for start in range(0, count, BLOCK):
-        block = unit(states[start : start + BLOCK])
+    for piece in pieces(count, _ROWS_IN_THE_CACHE):
+        block = unit(states[piece])
         sums += block.sum(0)
         squares += np.einsum("nd,nd->d", block, block)
     terms = (sums**2 - squares) / max(1, count * (count - 1))  # what each dimension adds to the mean cosine

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from nmt_neighbors.bundle.contents import SAME_WORD
+from nmt_neighbors.bundle.contents import LABEL, SAME_WORD
 from nmt_neighbors.metrics.context import Context
 from nmt_neighbors.metrics.pairs import Pairs, Values
 
@@ -18,9 +18,13 @@ def labels(context: Context, pairs: Pairs) -> Values:
         yield name + SAME_WORD, np.where(is_same_word & context.has_several_labels[name][query], agree, np.nan)
 
 
+def is_within_a_word(metric: str) -> bool:
+    return metric.startswith(LABEL) and metric.endswith(SAME_WORD)
+
+
 def is_in_view(metric: str, view: str) -> bool:
     """The view `other` keeps a word from finding itself."""
-    return view == "all" or not metric.endswith(SAME_WORD)
+    return view == "all" or not is_within_a_word(metric)
 
 
 def chance_within_the_lemma(context: Context, metric: str, matched: bool) -> np.ndarray:

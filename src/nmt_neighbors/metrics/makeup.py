@@ -10,7 +10,6 @@ from nmt_neighbors.errors import InputError
 from nmt_neighbors.metrics.context import Context
 from nmt_neighbors.search.settings import Settings
 
-_CONTENT_TAGS = ("NOUN", "PROPN", "VERB", "ADJ", "ADV")
 _EXAMPLES = 5
 
 
@@ -43,7 +42,7 @@ def describe(context: Context, queries: np.ndarray) -> dict[str, Any]:
     makeup["punctuation"] = float(punctuation.mean())
     chosen = _has_a_letter(words)  # without tags, these stand in for the content words
     if "upos" in tokens:
-        chosen = tokens["upos"].isin(_CONTENT_TAGS).to_numpy()
+        chosen = context.is_content_word[queries]
         makeup["content"] = float(chosen.mean())
     rows = queries[chosen]
     if len(rows) and context.relations is not None:

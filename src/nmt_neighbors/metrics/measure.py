@@ -11,13 +11,15 @@ import pandas as pd
 
 from nmt_neighbors import __version__
 from nmt_neighbors.bundle.contents import Bundle
-from nmt_neighbors.bundle.words import tokens_digest
+from nmt_neighbors.bundle.words import tokenization
 from nmt_neighbors.errors import InputError
 from nmt_neighbors.identity import Run
-from nmt_neighbors.metrics import examples, geometry, makeup, notes
+from nmt_neighbors.metrics import columns, examples, geometry, makeup, notes
 from nmt_neighbors.metrics.aggregate import Summary
-from nmt_neighbors.metrics.columns import COLUMNS, plain
+from nmt_neighbors.metrics.columns import COLUMNS
 from nmt_neighbors.metrics.context import Context
+from nmt_neighbors.metrics.families import FAMILIES
+from nmt_neighbors.metrics.pairs import Family
 from nmt_neighbors.search.lists import Lists, Recall, tie_note
 from nmt_neighbors.search.settings import VIEWS, Settings
 
@@ -36,7 +38,13 @@ class Measurement:
     """Gathers one run's results, a layer and space at a time. The states of `annotated` are not read."""
 
     def __init__(
-        self, run: Run, annotated: Bundle, relations: pd.DataFrame | None, settings: Settings, provenance: Provenance
+        self,
+        run: Run,
+        annotated: Bundle,
+        relations: pd.DataFrame | None,
+        settings: Settings,
+        provenance: Provenance,
+        families: list[Family] = FAMILIES,
     ) -> None:
         if len(annotated.tokens) < 2:
             raise InputError("there is only one token, so it has no neighbours: use more text")
@@ -47,7 +55,7 @@ class Measurement:
         places = annotated.tokens[["sentence", "word_index"]].to_numpy(np.int64)[queries]
         self._queries = {"count": len(queries), "digest": hashlib.sha256(places.tobytes()).hexdigest()}
         self._queries |= makeup.describe(self._context, queries)
-        self._summary = Summary(self._context, settings, queries, self._sampled_share)
+        self._summary = Summary(self._context, settings, queries, self._sampled_share, families)
         self._tables: list[pd.DataFrame] = []
         self._notes = list(provenance.notes)
         self._tied_layers: dict[str, list[int | None]] = {}  # by note
@@ -74,25 +82,29 @@ class Measurement:
         if bundle.states.dtype == np.float16:
             signature["states"] = "float16"
         signature["version"] = __version__
-        return "|".join(f"{name}:{plain(value)}" for name, value in signature.items())
+        return columns.signature(signature)
+
+    def add_rows(
+        self, bundle: Bundle, deep: pd.DataFrame, recall: Recall, layer: int | None, part: str, view: str
+    ) -> None:
+        """Measure the deep lists of one part and view."""
+        rows = list(self._summary.rows(deep, bundle.parts[part], view))
+        shared = self._run.columns | {"layer": layer, "part": part, "space": bundle.space, "view": view}
+        shared["signature"] = self._signature(bundle, bool(recall))
+        table = pd.DataFrame([shared | row for row in rows], columns=list(COLUMNS)).astype(COLUMNS)
+        self._tables.append(table.assign(deviations=pd.Series([row.get("deviations") for row in rows], dtype=object)))
 
     def add(
         self, bundle: Bundle, deep: Callable[[str, str], pd.DataFrame], recall: Recall, layer: int | None, highest: bool
     ) -> None:
         """Measure one layer and space. `deep` reads the deep lists of a part and view, one at a time."""
         lists: Lists = {}
-        rows = []
         for part, view in itertools.product(bundle.parts, VIEWS):
             frame = deep(part, view)
-            rows += [{"part": part, "view": view} | row for row in self._summary.rows(frame, bundle.parts[part], view)]
+            self.add_rows(bundle, frame, recall, layer, part, view)
             if note := tie_note([frame], self._settings.k):
                 self._tied_layers.setdefault(note, []).append(layer)
             lists[part, view] = frame[frame["rank"] < self._settings.k].reset_index(drop=True)
-        signature = self._signature(bundle, bool(recall))
-        shared = self._run.columns | {"layer": layer, "space": bundle.space, "signature": signature}
-        table = pd.DataFrame([shared | row for row in rows], columns=list(COLUMNS)).astype(COLUMNS)
-        self._tables.append(table.assign(deviations=pd.Series([row.get("deviations") for row in rows], dtype=object)))
-
         self._notes += notes.of_recall(recall, self._settings, layer, bundle.space)
         self._geometry += geometry.describe(self._context, bundle, lists, layer)
         if highest and bundle.space == "raw":
@@ -118,5 +130,5 @@ class Measurement:
         bundle = self._context.bundle
         text = {"language": self._run.language, "pool": bundle.pool, "tokens": len(bundle.tokens)}
         text |= {"sentences": bundle.tokens["sentence"].nunique(), "width": self._width}
-        text["tokenization"] = "word" if bundle.pool else tokens_digest(bundle)
+        text["tokenization"] = tokenization(bundle)
         return self._run.columns | described | text | {"queries": self._queries}

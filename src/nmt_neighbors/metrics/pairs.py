@@ -19,12 +19,21 @@ class CosinesNeeded(Exception):
 class Pairs:
     """Queries and their neighbours, as rows of the bundle. Random pairs have no cosines at first."""
 
-    def __init__(self, query: np.ndarray, neighbor: np.ndarray, cosine: np.ndarray | None = None) -> None:
-        self.query, self.neighbor, self._cosine = query, neighbor, cosine
+    def __init__(
+        self, query: np.ndarray, rank: np.ndarray, neighbor: np.ndarray, cosine: np.ndarray | None = None
+    ) -> None:
+        self.query, self.rank, self.neighbor, self._cosine = query, rank, neighbor, cosine
+        self.has_cosines = cosine is not None
 
     @classmethod
     def of(cls, neighbors: pd.DataFrame) -> "Pairs":
-        return cls(*(neighbors[column].to_numpy() for column in ("query", "neighbor", "cosine")))
+        return cls(*(neighbors[column].to_numpy() for column in ("query", "rank", "neighbor", "cosine")))
+
+    @classmethod
+    def of_lists(cls, queries: np.ndarray, neighbors: np.ndarray, k: int) -> "Pairs":
+        """Take [queries, neighbours], in which a new list starts after every k."""
+        ranks = np.tile(np.arange(neighbors.shape[1], dtype=np.int32) % k, len(queries))
+        return cls(queries.repeat(neighbors.shape[1]), ranks, neighbors.flatten())
 
     @property
     def cosine(self) -> np.ndarray:
@@ -33,7 +42,8 @@ class Pairs:
         return self._cosine.astype(np.float64)
 
     def __getitem__(self, span: slice | np.ndarray) -> "Pairs":
-        return Pairs(self.query[span], self.neighbor[span], None if self._cosine is None else self._cosine[span])
+        cosine = None if self._cosine is None else self._cosine[span]
+        return Pairs(self.query[span], self.rank[span], self.neighbor[span], cosine)
 
 
 class Means(NamedTuple):

@@ -23,6 +23,12 @@ class Spread:
         """A query whose cell is -1 is in none."""
         _add(self._sums, cells, *queries)
 
+    def means_of_halves(self) -> np.ndarray:
+        """Return [cells, sides, splits], for queries that all count as in the band. A half without any gives NaN."""
+        signed_values, signed_weights, values, weights = self._sums.transpose(1, 0, 2)
+        halves = [(values + sign * signed_values, weights + sign * signed_weights) for sign in (-1, 1)]
+        return np.stack([sums / np.where(counts > 0, counts, np.nan) for sums, counts in halves], axis=1)
+
     def deviations(self, cell: int, runs: float) -> np.ndarray | None:
         """Return, by split, half the difference of the halves' means, widened if few runs have the queries."""
         signed_values, signed_weights, values, weights = self._sums[cell]

@@ -36,9 +36,9 @@ def _solve(problem: Problem) -> Solution:
     return importlib.import_module(ENGINES[problem.settings.search].module).solve(problem)
 
 
-def _spelling(bundle: Bundle) -> np.ndarray:
+def _spelling(tokens: pd.Series) -> np.ndarray:
     """Return, by token, a number that is equal for types that differ only in case or word markers."""
-    types, names = pd.factorize(bundle.tokens["token"])
+    types, names = pd.factorize(tokens)
     return pd.factorize(pd.Index([str(name).strip("▁Ġ#@").lower() for name in names]))[0][types]
 
 
@@ -58,7 +58,7 @@ def find(
             queries=all_queries[shard::shards],
             all_queries=all_queries,
             candidates=candidate_rows(bundle.raw_parts[part], types, ranks),  # equal states stay so when standardised
-            spelling=_spelling(bundle),
+            spelling=_spelling(bundle.tokens["token"]),
             device=device,
         )
         solution = _solve(problem)
@@ -73,16 +73,34 @@ def of_arrays(states: np.ndarray, types: np.ndarray, settings: Settings, device:
     return {view: frames["full", view] for view in VIEWS}
 
 
+def among(
+    states: np.ndarray,
+    tokens: pd.Series,
+    queries: np.ndarray,
+    candidates: np.ndarray,
+    settings: Settings,
+    ranks: int,
+    shard: int = 0,
+    shards: int = 1,
+    device: str = "cpu",
+) -> Solution:
+    """Search only some rows of the states, for queries that need not be among them."""
+    types, ranks = pd.factorize(tokens)[0], min(ranks, len(candidates))
+    require_memory(len(queries) // shards, ranks)
+    own = queries[shard::shards]
+    return _solve(Problem(states, types, settings, ranks, own, queries, candidates, _spelling(tokens), device))
+
+
 def of_outside_queries(text: Bundle, queries: Bundle, settings: Settings) -> Found:
     """Every query's lists among the text's states, whatever its type's count. `query` is a row of `queries`."""
     if queries.states.shape[1] != text.states.shape[1]:
         raise InputError(f"`queries` has {queries.states.shape[1]} dimensions, and `states` has {text.states.shape[1]}")
-    first, ranks = len(text.tokens), min(settings.k, len(text.tokens))
-    both = Bundle(np.concatenate([text.states, queries.states]), pd.concat([text.tokens, queries.tokens]))
-    types, asked = both.types, np.arange(first, len(both.tokens))
-    require_memory(len(asked), ranks)
-    candidates = candidate_rows(text.states, types[:first], ranks)
-    lists, recall = _solve(Problem(both.states, types, settings, ranks, asked, asked, candidates, _spelling(both)))
+    first, tokens = len(text.tokens), pd.concat([text.tokens["token"], queries.tokens["token"]])
+    states, candidates = (
+        np.concatenate([text.states, queries.states]),
+        candidate_rows(text.states, text.types, settings.k),
+    )
+    lists, recall = among(states, tokens, np.arange(first, len(tokens)), candidates, settings, settings.k)
     renumbered = {("full", view): frame.assign(query=frame["query"] - first) for view, frame in lists.items()}
     return Found(renumbered, {("full", view): share for view, share in recall.items()})
 

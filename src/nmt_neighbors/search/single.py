@@ -11,12 +11,13 @@ _MARGIN = 1e-3  # far beyond float32's error in a cosine
 
 class Scanner:
     def __init__(self, states: np.ndarray) -> None:
-        self.states = np.asarray(states)
+        self.states = np.asarray(states) if isinstance(states, np.memmap) else states  # a memmap is slow to index
         self._blocks = pieces(len(states), BLOCK)
         self._lengths = np.concatenate(each(self._lengths_in, self._blocks))
 
     def _lengths_in(self, block: slice) -> np.ndarray:
-        return np.sqrt(np.einsum("nd,nd->n", self.states[block], self.states[block], dtype=np.float64))
+        states = self.states[block]
+        return np.sqrt(np.einsum("nd,nd->n", states, states, dtype=np.float64))
 
     def rough_cosines(self, vectors: np.ndarray) -> np.ndarray:
         """Return float32 cosines: [states] for one vector, and [states, vectors] for several."""
