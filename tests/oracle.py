@@ -119,3 +119,81 @@ def label_means(tokens, column, query, rows):
         means[f"{column}_same_word"] = np.mean([token[column] == own[column] for token in same_word])
         means["chance"] = np.mean([label == own[column] for label in elsewhere.values()])
     return means
+
+
+def _nearest_first(vector, candidates, vectors):
+    def cosine(row):
+        return np.float32(vector @ vectors[row] / np.linalg.norm(vector) / np.linalg.norm(vectors[row]))
+
+    return sorted(candidates, key=lambda row: (-cosine(row), row))
+
+
+def links(source, target, source_states, target_states):
+    """{(line, source word, target word)}. `source` and `target` are lists of dicts, one for each state."""
+    found = set()
+    for row, ours in enumerate(source):
+        at_home, abroad = (
+            [n for n, t in enumerate(side) if t["sentence"] == ours["sentence"]] for side in (source, target)
+        )
+        for near in _nearest_first(source_states[row], abroad, target_states)[:1]:
+            if _nearest_first(target_states[near], at_home, source_states)[0] == row:
+                found.add((ours["sentence"], ours["word_index"], target[near]["word_index"]))
+    return found
+
+
+def alignment_error(predicted, sure, possible, words):
+    """The rate and its chance level. `words` has each side's sentences."""
+    possible, size = possible | sure, len(predicted) + len(sure)
+    random_hits = 0
+    for line, _, _ in predicted:
+        in_the_line = sum(link[0] == line for link in [*sure, *possible])
+        random_hits += in_the_line / len(words[0][line]) / len(words[1][line])
+    return 1 - (len(predicted & sure) + len(predicted & possible)) / size, 1 - random_hits / size
+
+
+def _frequency_class(token, side):
+    count = token.get("count") or sum(other["token"] == token["token"] for other in side)
+    return max(limit for limit in (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000) if limit <= count)
+
+
+def across(source, target, source_states, target_states, words, gold, synsets, k, band):
+    """{metric: [(the query's tag, value, chance)]}. `synsets` has each side's map from a word to a set of them."""
+    found, both, all_states = defaultdict(list), source + target, [*source_states, *target_states]
+
+    def sentence_means(side, states):
+        lines = sorted({token["sentence"] for token in side})
+        return {
+            line: np.mean([s for t, s in zip(side, states, strict=True) if t["sentence"] == line], 0) for line in lines
+        }
+
+    def concepts(token, side):
+        return synsets[side].get(token["word"].lower(), set()) | synsets[side].get(token["lemma"].lower(), set())
+
+    translations = sentence_means(target, target_states)
+    for line, mean in sentence_means(source, source_states).items():
+        if line in translations:
+            right = [words[1][other] == words[1][line] for other in _nearest_first(mean, translations, translations)]
+            found["retrieval"].append((None, right[0], np.mean(right)))
+    classes = [_frequency_class(token, target) for token in target]
+    for token, state in zip(source, source_states, strict=True):
+        if not band[0] <= (token.get("count") or sum(other["token"] == token["token"] for other in source)) <= band[1]:
+            continue
+        others = [row for row, other in enumerate(both) if other["token"] != token["token"]]
+        at_home = [row < len(source) for row in _nearest_first(state, others, all_states)]
+        found["same_language"].append((token["upos"], np.mean(at_home[:k]), np.mean(at_home)))
+        ranked = [target[row] for row in _nearest_first(state, range(len(target)), target_states)]
+        in_the_pair = [near["sentence"] == token["sentence"] for near in ranked]
+        linked = [
+            near["sentence"] == token["sentence"]
+            and (token["sentence"], token["word_index"], near["word_index"]) in gold
+            for near in ranked
+        ]
+        for metric, hits in {"same_pair": in_the_pair, "aligned": linked}.items():
+            if any(hits):
+                found[metric].append((token["upos"], hits[0], np.mean(hits)))
+        if token["upos"] in ("NOUN", "VERB", "ADJ", "ADV") and (ours := concepts(token, 0)):
+            stratum = token["upos"], _frequency_class(token, source)
+            alike = [near for near, own in zip(target, classes, strict=True) if (near["upos"], own) == stratum]
+            value, chance = ([bool(ours & concepts(near, 1)) for near in some] for some in (ranked[:k], alike))
+            found["same_concept"].append((token["upos"], np.mean(value), np.mean(chance) if chance else np.nan))
+    return found

@@ -9,9 +9,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from nmt_neighbors.analysis import local
-from nmt_neighbors.analysis.results import Results
 from nmt_neighbors.bundle import in_memory
 from nmt_neighbors.metrics.columns import plain
+from nmt_neighbors.results import Results
 from nmt_neighbors.search import lists
 from nmt_neighbors.search.settings import Settings
 
@@ -95,6 +95,7 @@ def analyze(
 def load(folder: str | Path) -> Results:
     """Open the results of a workflow (`results/<name>`) or of `nmt-neighbors analyze` (its `--out`).
 
-    `.metrics` is the table of metrics.tsv. `.neighbors()` gives one model's neighbours with their words and sentences.
+    `.metrics` is the table of metrics.tsv. `.neighbors()` gives one model's neighbours with their words and sentences,
+    and `.measure(function)` a metric of your own with its chance levels and intervals.
     """
     return Results(Path(folder).expanduser())

@@ -11,6 +11,7 @@ from nmt_neighbors import InputError
 from nmt_neighbors.bundle.folder import read_bundle
 from nmt_neighbors.cli import main
 from nmt_neighbors.files import formats
+from nmt_neighbors.metrics.families import BUILT_IN
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 TEXT = bundles.text()
@@ -40,7 +41,9 @@ def test_layers_and_seeds_make_one_system(out):
     assert runs == [["NA", 1, 2], ["NA", 1, 10], ["NA", 2, 2], ["NA", 2, 10], ["plain_one", -1, -1]]
     differences = pd.read_csv(out / "differences.tsv", sep="\t")
     assert len(differences) and (differences[["seeds", "other_seeds"]] == [2, 1]).all(axis=None)
-    assert len(pd.read_csv(out / "overlap.tsv", sep="\t")) == 2 * 3
+    assert len(pd.read_csv(out / "overlap.tsv", sep="\t")) == 2 * (
+        2 + 2
+    )  # two seeds in each layer, and each seed's layers
     assert (out / "explorer.html").exists() and not list(out.glob("neighbors.*"))
 
 
@@ -61,7 +64,11 @@ def test_the_pairs_have_their_words_and_add_up_to_the_metrics(out):
             TEXT[tokens["sentence"][row]] for row in (pair.query, pair.neighbor)
         ]
     rows = results.metrics.query("seed == 2 and layer == 10 and view == 'other' and group == 'all'")
-    assert set(rows["metric"]) == set(list(pairs)[8:])
+    assert (
+        set(rows["metric"])
+        == set(pairs) & set(BUILT_IN)
+        == {"same_token", "same_sentence", "concentration", "embedding"}
+    )
     for row in rows.itertuples():
         assert pairs.groupby("query")[row.metric].mean().mean() == pytest.approx(row.mean)
     assert set(results.neighbors("plain_one", word="DOG")["word"]) == {"dog"}

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
+import pandas as pd
+
 from nmt_neighbors.analysis.stored import StoredRun
 from nmt_neighbors.errors import InputError, suggestion
 
@@ -30,6 +32,21 @@ def one_run(runs: list[StoredRun], system: str | None, direction: str | None, se
         chosen = one_of(name, asked[name], [stored.run.columns[name] for stored in runs])
         runs = [stored for stored in runs if stored.run.columns[name] == chosen]
     return runs[0]
+
+
+def rows(table: pd.DataFrame, asked: dict[str, Any]) -> pd.DataFrame:
+    """Return the rows with the values that are asked for: by column one, a list, or None for any.
+
+    A model without seeds stays, whichever seed is asked for.
+    """
+    for name, wanted in asked.items():
+        if wanted is not None and name in table:
+            known = table[name].dropna().unique()
+            chosen = [one_of(name, each, known) for each in (wanted if pd.api.types.is_list_like(wanted) else [wanted])]
+            if not chosen:
+                raise InputError(f"the list for `{name}` is empty: leave it out to take every one")
+            table = table[table[name].isin(chosen) | (table[name].isna() & (name == "seed"))]
+    return table
 
 
 def first_seeds(runs: list[StoredRun]) -> list[StoredRun]:

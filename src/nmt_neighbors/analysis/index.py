@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from nmt_neighbors.analysis.layout import INDEX, RunFiles
+from nmt_neighbors.analysis.layout import INDEX, AcrossFiles, RunFiles
 from nmt_neighbors.errors import InputError
 from nmt_neighbors.files import atomic
 from nmt_neighbors.files.versions import INDEX_VERSION, read_json
@@ -31,6 +31,7 @@ class Index:
     # By run's path: how its model is opened, for a typed sentence. The user's own bundles have none.
     models: dict[str, dict[str, Any]] = field(default_factory=dict)
     tokenized: bool = False  # whether the user gave the text tokenised, and so will type a sentence in that way
+    across: list[AcrossFiles] = field(default_factory=list)
 
     def write(self, folder: Path) -> None:
         runs = []
@@ -43,6 +44,10 @@ class Index:
 def _run_files(identity: dict[str, Any], **files: Any) -> RunFiles:
     identity.setdefault("language", source_of(identity["direction"]))  # version 1 had only encoders, and did not say
     return RunFiles(Run(**identity), **files)
+
+
+def _across_files(source: dict[str, Any], target: dict[str, Any], **files: Any) -> AcrossFiles:
+    return AcrossFiles(_run_files(source.pop("run"), **source), _run_files(target.pop("run"), **target), **files)
 
 
 def read_index(folder: Path) -> Index:
@@ -59,4 +64,5 @@ def read_index(folder: Path) -> Index:
         roles={system: Role(**role) for system, role in stored.get("roles", {}).items()},
         models=stored.get("models", {}),
         tokenized=stored.get("tokenized", False),
+        across=[_across_files(**files) for files in stored.get("across", [])],
     )

@@ -17,6 +17,7 @@ from nmt_neighbors.analysis.layout import Layer, layer_folder
 from nmt_neighbors.bundle.contents import Bundle
 from nmt_neighbors.bundle.folder import map_array, read_bundle, read_without_states
 from nmt_neighbors.bundle.meta import STATES, TEXT_FILES, WORDS, read_meta
+from nmt_neighbors.bundle.words import Words
 from nmt_neighbors.errors import InputError
 from nmt_neighbors.files.checksums import Checksums, FileState
 from nmt_neighbors.files.versions import BUNDLE_VERSION, read_json
@@ -50,7 +51,7 @@ class Encoded:
         return _states_in(self._folder / layer_folder(layer))
 
     def validated(self, layer: Layer) -> Bundle:
-        return read_bundle(self._folder / layer_folder(layer))
+        return read_bundle(self._folder / layer_folder(layer), self.text)
 
 
 class Elsewhere:
@@ -117,9 +118,24 @@ class InMemory:
         return self.text
 
 
-Layers = Encoded | Elsewhere | InMemory
+class InWords:
+    """Bundles of tokens, seen as bundles of words without embeddings. Their states are pooled as they are read."""
+
+    def __init__(self, tokens: Encoded | Elsewhere, language: str, pool: str) -> None:
+        self._tokens, self._words = tokens, Words(replace(tokens.text, embeddings=None, vocab=None), language, pool)
+        self.numbers, self.text = tokens.numbers, self._words.bundle
+        self.notes, self.checksums = tokens.notes, tokens.checksums
+
+    def states(self, layer: Layer) -> Bundle:
+        return Bundle(self._words.pooled(self._tokens.states(layer).states), pd.DataFrame())
+
+    def validated(self, layer: Layer) -> Bundle:
+        return replace(self.states(layer), tokens=self.text.tokens)
 
 
-def open_layers(folder: Path) -> Layers:
-    """Open a run's folder under `bundles/` or `words/`."""
+Layers = Encoded | Elsewhere | InMemory | InWords
+
+
+def open_layers(folder: Path) -> Encoded | Elsewhere:
+    """Open a run's folder under `bundles/`, `targets/` or `words/`."""
     return Elsewhere(folder) if (folder / ELSEWHERE).exists() else Encoded(folder)

@@ -1,11 +1,27 @@
 """Where an analysis keeps its files. Every path is relative to its folder; docs/outputs.md describes them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from nmt_neighbors.identity import Run
 
 INDEX = "runs.json"
 OVERLAP = "measured/overlap.parquet"
+CHANGES = "measured/changes.parquet"
+ACROSS_TABLES = ["across.tsv", "across_differences.tsv", "across_best_layers.tsv"]
+METRIC_TABLES = [
+    f"{name}.tsv"
+    for name in (
+        "metrics",
+        "summary",
+        "differences",
+        "layer_differences",
+        "best_layers",
+        "geometry",
+        "overlap",
+        "changes",
+    )
+]
+TABLES = [*METRIC_TABLES, *ACROSS_TABLES, "contrastive.tsv", "bleu.tsv"]
 Layer = int | None  # None for a bundle that does not say
 
 
@@ -29,6 +45,14 @@ def relations(language: str) -> str:
     return f"relations/{language}.parquet"
 
 
+def concepts(language: str) -> str:
+    return f"concepts/{language}.parquet"
+
+
+def gold_links(direction: str) -> str:
+    return f"annotations/links/{direction}.parquet"
+
+
 def bundles(run: Run) -> str:
     return f"bundles/{run.path}"
 
@@ -39,6 +63,23 @@ def words(run: Run) -> str:
 
 def measured(run: Run) -> str:
     return f"measured/{run.path}.parquet"
+
+
+def targets(run: Run) -> str:
+    return f"targets/{run.path}"
+
+
+def alignments(run: Run) -> str:
+    return f"alignments/{run.path}"
+
+
+def links_file(layer: Layer, space: str) -> str:
+    """Return the path within a run's folder of alignments."""
+    return f"{layer_folder(layer)}.txt" if space == "raw" else f"{space}/{layer_folder(layer)}.txt"
+
+
+def measured_across(run: Run) -> str:
+    return f"across/{run.path}/measured.parquet"
 
 
 @dataclass(frozen=True)
@@ -78,3 +119,36 @@ class RunFiles:
     @property
     def paths(self) -> list[str]:
         return [self.bundles, *self.shards, *self.annotations, *self.relations, *self.gold]
+
+
+@dataclass(frozen=True)
+class AcrossFiles:
+    """The files from which one run is measured across languages. The search and the aligner need only the sides."""
+
+    source: RunFiles
+    target: RunFiles  # its bundles are always of tokens
+    shards: list[str] = field(default_factory=list)  # a folder for each, with a folder for each layer in it
+    links: list[str] = field(default_factory=list)  # the folder of alignments
+    gold: list[str] = field(default_factory=list)  # one table; none without the user's alignments
+    concepts: list[str] = field(default_factory=list)  # a table for each side; none unless both have a wordnet
+
+    @classmethod
+    def of_sides(cls, source: RunFiles, target: RunFiles) -> "AcrossFiles":
+        """Take two runs' files as `RunFiles.of` gives them, less what is used only within one language."""
+        source, target = (replace(side, neighbors={}, relations=[]) for side in (source, target))
+        return cls(source, replace(target, bundles=targets(source.run)))
+
+    @classmethod
+    def of(cls, source: RunFiles, target: RunFiles, search_shards: int, has_gold: bool) -> "AcrossFiles":
+        run, has_wordnets = source.run, source.relations and target.relations
+        return replace(
+            cls.of_sides(source, target),
+            shards=[f"across/{run.path}/shard-{shard}" for shard in range(search_shards)],
+            links=[alignments(run)],
+            gold=[gold_links(run.direction)] if has_gold else [],
+            concepts=[concepts(side.run.language) for side in (source, target)] if has_wordnets else [],
+        )
+
+    @property
+    def paths(self) -> list[str]:
+        return [*self.source.paths, *self.target.paths, *self.shards, *self.links, *self.gold, *self.concepts]

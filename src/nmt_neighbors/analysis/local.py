@@ -4,13 +4,16 @@ import logging
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from nmt_neighbors.analysis import layout, own_bundles
+from nmt_neighbors.analysis.across import StoredAcross
 from nmt_neighbors.analysis.index import Index
 from nmt_neighbors.analysis.layers import InMemory, Layers, open_layers
-from nmt_neighbors.analysis.layout import RunFiles
+from nmt_neighbors.analysis.layout import AcrossFiles, RunFiles
 from nmt_neighbors.analysis.own_bundles import OwnBundle
-from nmt_neighbors.analysis.steps import annotate, measure, overlap, pool, register, search, text
+from nmt_neighbors.analysis.own_translation import Translation
+from nmt_neighbors.analysis.steps import across, annotate, measure, overlap, pool, register, search, text
 from nmt_neighbors.analysis.stored import Measured, StoredRun, read_measured
 from nmt_neighbors.annotate.parsers import Parser
 from nmt_neighbors.bundle.contents import Bundle
@@ -20,9 +23,10 @@ from nmt_neighbors.choices import PARSERS, POOLS, UNITS
 from nmt_neighbors.download.assets import Cache, has_spacy_model
 from nmt_neighbors.download.fetch import fetch_all
 from nmt_neighbors.errors import InputError, suggestion
+from nmt_neighbors.files import formats
 from nmt_neighbors.identity import Run, source_of
 from nmt_neighbors.languages import short_code
-from nmt_neighbors.lexicon.choice import choose
+from nmt_neighbors.lexicon.choice import choose, has_wordnet
 from nmt_neighbors.lexicon.relations import open_lexicon
 from nmt_neighbors.metrics.makeup import require_words
 from nmt_neighbors.metrics.notes import of_different_queries
@@ -52,40 +56,44 @@ class Options:
                 raise InputError(f"unknown {name} '{value}'; {suggestion(str(value), choices)}")
 
 
-def _parser(options: Options, cache: Cache) -> Parser | None:
-    if options.parser == "stanza":
-        return Parser("stanza", cache.stanza(options.language))
-    if options.parser == "auto" and has_spacy_model(options.language):
-        return Parser("spacy", cache.spacy(options.language))
+def _parser(choice: str, language: str, cache: Cache) -> Parser | None:
+    if choice == "stanza":
+        return Parser("stanza", cache.stanza(language))
+    if choice == "auto" and has_spacy_model(language):
+        return Parser("spacy", cache.spacy(language))
     return None
+
+
+def _annotate(
+    bundles: list[Bundle], language: str, lexicon_setting: str | None, options: Options, folder: Path
+) -> tuple[int, bool]:
+    """Annotate the gathered text. Return the number of the parser's tables, and whether there is a wordnet."""
+    cache = Cache()
+    wordnet = choose(lexicon_setting, language, cache)
+    parser = _parser(options.parser, language, cache) if any(bundle.missing_annotations for bundle in bundles) else None
+    fetch_all(cache)
+    lexicon = open_lexicon(wordnet, language) if wordnet else None  # a faulty wordnet is refused before the parsing
+
+    sentences = folder / layout.gathered_text(language)
+    annotations = [folder / path for path in layout.annotations(language, 1 if parser else 0)]
+    if parser:
+        annotate.annotate(sentences, language, parser, annotations[0], device=options.device)
+    if lexicon is not None:
+        annotate.relate(sentences, language, annotations, bundles, lexicon, folder)
+    return len(annotations), lexicon is not None
 
 
 def _search_and_measure(models: dict[Run, Layers], options: Options, folder: Path) -> list[StoredRun]:
     """The folder holds the gathered text already."""
-    language, settings = options.language, options.settings
-    bundles = [layers.text for layers in models.values()]
+    settings, bundles = options.settings, [layers.text for layers in models.values()]
     for bundle in bundles:  # a text with nothing to analyse, or too much, is refused before the slow steps
         require_words(bundle, settings)
         require_memory(len(settings.queries(bundle.types, bundle.word_counts)), min(settings.depth, len(bundle.tokens)))
-
-    cache = Cache()
-    wordnet = choose(options.lexicon, language, cache)
-    parser = _parser(options, cache) if any(bundle.missing_annotations for bundle in bundles) else None
-    fetch_all(cache)
-    lexicon = open_lexicon(wordnet, language) if wordnet else None  # and so is a faulty wordnet
-    parse_shards = 1 if parser else 0
-    sentences = folder / layout.gathered_text(language)
-    annotations = [folder / path for path in layout.annotations(language, parse_shards)]
-    if parser:
-        annotate.annotate(sentences, language, parser, annotations[0], device=options.device)
-    if lexicon is not None:
-        annotate.relate(sentences, language, annotations, bundles, lexicon, folder / layout.relations(language))
+    annotated = _annotate(bundles, options.language, options.lexicon, options, folder)
 
     runs = []
     for run, layers in models.items():
-        files = RunFiles.of(
-            run, options.unit == "word", options.standardize, 1, parse_shards, has_wordnet=wordnet is not None
-        )
+        files = RunFiles.of(run, options.unit == "word", options.standardize, 1, *annotated)
         for space, (shard,) in files.neighbors.items():
             search.search(layers, settings, space, folder / shard, options.device)
         runs.append(StoredRun(folder, files, settings, layers))
@@ -93,11 +101,28 @@ def _search_and_measure(models: dict[Run, Layers], options: Options, folder: Pat
     return runs
 
 
-def _measured(runs: list[StoredRun], folder: Path) -> Measured:
+def _across(runs: list[StoredRun], translation: Translation, options: Options, folder: Path) -> list[AcrossFiles]:
+    """The folder holds the target side's bundles, text and gold links already."""
+    annotated = 0, False
+    if runs[0].files.relations and has_wordnet(translation.lexicon, translation.language):
+        targets = [open_layers(folder / layout.targets(stored.run)).text for stored in runs]
+        annotated = _annotate(targets, translation.language, translation.lexicon, options, folder)
+    paired = []
+    for stored in runs:
+        target = RunFiles.of(stored.run.on_the_target_side, False, False, 1, *annotated)
+        paired.append(AcrossFiles.of(stored.files, target, 1, has_gold=translation.alignments is not None))
+        both = StoredAcross(folder, paired[-1], options.settings)
+        across.search(both, folder / both.files.shards[0], options.device)
+        across.align(both, folder / layout.alignments(stored.run))
+        across.measure(both)
+    return paired
+
+
+def _measured(runs: list[StoredRun], folder: Path, across_runs: list[dict[str, Any]] | None = None) -> Measured:
     """Read back, with each note logged once."""
     measured = read_measured([folder / layout.measured(stored.run) for stored in runs])
     systems_of: dict[str, dict[str, None]] = {}
-    noted = [(note, [about]) for about in measured.runs for note in about["notes"]]
+    noted = [(note, [about]) for about in measured.runs + (across_runs or []) for note in about["notes"]]
     for note, subjects in [*noted, *of_different_queries(measured.runs)]:
         systems_of.setdefault(note, {}).update(dict.fromkeys(about["system"] for about in subjects))
     for note, systems in systems_of.items():
@@ -113,7 +138,7 @@ def analyze_in_memory(bundle: Bundle, system: str, options: Options, folder: Pat
     return _measured(_search_and_measure({run: InMemory(bundle)}, options, folder), folder)
 
 
-def find_models(paths: list[Path], language: str) -> dict[Run, list[OwnBundle]]:
+def find_models(paths: list[Path], language: str, target_language: str | None = None) -> dict[Run, list[OwnBundle]]:
     """Group the bundles into runs. They keep their own direction only if all agree on it."""
     bundles = own_bundles.find(paths)
     read = {bundle: bundle.language or source_of(bundle.direction) for bundle in bundles if bundle.direction}
@@ -124,12 +149,21 @@ def find_models(paths: list[Path], language: str) -> dict[Run, list[OwnBundle]]:
                 "or correct its meta.json. A decoder's states need their `language` there"
             )
     direction, *others = {bundle.direction for bundle in bundles}
-    if others or not direction or set(read.values()) != {language}:
+    if target_language:
+        direction = f"{language}-{target_language}"
+    elif others or not direction or set(read.values()) != {language}:
         direction = language
     return own_bundles.group([(Run(bundle.system, direction, bundle.seed, language), bundle) for bundle in bundles])
 
 
-def analyze(models: dict[Run, list[OwnBundle]], name: str, options: Options, folder: Path, final: Path) -> Measured:
+def analyze(
+    models: dict[Run, list[OwnBundle]],
+    name: str,
+    options: Options,
+    folder: Path,
+    final: Path,
+    translation: Translation | None = None,
+) -> Measured:
     """Write a whole analysis into `folder`, from which it will be moved to `final`."""
     sentences = folder / layout.gathered_text(options.language)
     highest = [layers[-1].folder for layers in models.values()]
@@ -138,14 +172,18 @@ def analyze(models: dict[Run, list[OwnBundle]], name: str, options: Options, fol
     if options.unit == "auto":
         options = replace(options, unit=automatic_unit([texts.values()]))
     del texts
-    searched = {}
+    searched: dict[Run, Layers] = {}
     for run, layers in models.items():
         register.register(layers, sentences, folder / layout.bundles(run), final / layout.bundles(run))
         searched[run] = open_layers(folder / layout.bundles(run))
         if options.unit == "word":
             pool.pool(searched[run], options.language, options.pool, folder / layout.words(run))
             searched[run] = open_layers(folder / layout.words(run))
+    if translation:
+        translation.register(models, folder, final)
     runs = _search_and_measure(searched, options, folder)
     overlap.write(runs, folder)
-    Index(name, [stored.files for stored in runs], options.settings).write(folder)
-    return _measured(runs, folder)
+    paired = _across(runs, translation, options, folder) if translation else []
+    Index(name, [stored.files for stored in runs], options.settings, across=paired).write(folder)
+    across_runs = [formats.about_table(folder / layout.measured_across(files.source.run)) for files in paired]
+    return _measured(runs, folder, across_runs)

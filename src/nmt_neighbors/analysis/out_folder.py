@@ -12,17 +12,16 @@ from nmt_neighbors.identity import Run
 from nmt_neighbors.search import lists
 from nmt_neighbors.search.settings import VIEWS
 
-_TABLES = ("metrics", "summary", "differences", "layer_differences", "best_layers", "geometry", "overlap")
 
-
-def require_free(out: OutFolder, runs: Iterable[Run]) -> None:
+def require_free(out: OutFolder, runs: Iterable[Run], is_across: bool) -> None:
     """Stop before the analysis starts if it could replace a file of the user's."""
     if any((out.folder / "logs").glob("*.usage.json")):
         raise InputError(f"--out {out.folder} holds the results of a workflow: name another folder")
-    patterns = [layout.INDEX, layout.OVERLAP, "explorer.html", *(f"{name}.tsv" for name in _TABLES)]
+    patterns = [layout.INDEX, layout.OVERLAP, layout.CHANGES, "explorer.html", *layout.METRIC_TABLES]
     for run in runs:
         patterns += [layout.gathered_text(run.language), layout.relations(run.language), layout.measured(run)]
-        patterns += layout.annotations(run.language, shards=1)
+        patterns += [*layout.annotations(run.language, shards=1), layout.concepts(run.language)]
+        patterns += [*layout.ACROSS_TABLES, f"{layout.alignments(run)}/layer-*.txt"] if is_across else []
     out.require_free("analyze", patterns)
 
 

@@ -48,6 +48,14 @@ def read_measured(paths: list[Path]) -> Measured:
     return Measured(pd.concat(marked, ignore_index=True), list(runs))
 
 
+def require_consistent(folder: Path, outputs: list[str]) -> None:
+    """A workflow that stopped half way may have left new bundles beside the old ones' lists or annotations."""
+    records = Records(folder)
+    for output in dict.fromkeys(outputs):
+        for remade in records.remade_since(output):
+            raise InputError(f"{folder / output} was made from an earlier {remade}: run the workflow to its end")
+
+
 class StoredRun:
     """One run's bundles, annotations and neighbour lists. Without `settings`, its lists say what they were."""
 
@@ -59,18 +67,9 @@ class StoredRun:
         """A copy that has read nothing. What it reads is freed with it, so that many runs need the memory of one."""
         return StoredRun(self.folder, self.files, self._settings, self._layers)
 
-    def _require_consistent(self) -> None:
-        """A workflow that stopped half way may have left new bundles beside the old ones' lists or annotations."""
-        records = Records(self.folder)
-        for output in dict.fromkeys([layout.bundles(self.run), *self.files.paths]):
-            for remade in records.remade_since(output):
-                raise InputError(
-                    f"{self.folder / output} was made from an earlier {remade}: run the workflow to its end"
-                )
-
     @cached_property
     def layers(self) -> Layers:
-        self._require_consistent()
+        require_consistent(self.folder, [layout.bundles(self.run), *self.files.paths])
         return self._layers or open_layers(self.folder / self.files.bundles)
 
     @property
@@ -161,3 +160,8 @@ class Analysis:
 
     def overlap(self) -> pd.DataFrame:
         return formats.read_table(self.folder / layout.OVERLAP)[0]
+
+    def changes(self) -> pd.DataFrame | None:
+        """Return the rows of changes.tsv with what decides which are listed, or None if no two models are compared."""
+        path = self.folder / layout.CHANGES
+        return formats.read_table(path)[0] if formats.about_table(path).get("rows") else None

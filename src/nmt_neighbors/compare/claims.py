@@ -136,7 +136,7 @@ def _halves(recurrent: System, systems: Systems) -> Iterator[Test]:
     metric, name = _second_sign(systems.view)
     sides = {f"{half.name}, {half.part}": half.content("wordnet") for half in (backward, forward)}
     checks = {name: _within(backward.mean(metric), forward.mean(metric))}
-    yield Test([recurrent], "WordNet coverage of content words", _within(*sides.values()), checks, sides)
+    yield Test([recurrent], "WordNet coverage of content words, above chance", _within(*sides.values()), checks, sides)
 
 
 def _falls(recurrent: System, systems: Systems) -> Iterator[Test]:

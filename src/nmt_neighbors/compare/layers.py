@@ -10,7 +10,7 @@ from nmt_neighbors.compare.estimate import Estimate, holm, interval
 from nmt_neighbors.compare.tables import RESULT, result, with_content_words
 
 _CELL = ["direction", "system", "part", "space", "view", "metric", "pos"]
-_LOWER_IS_BETTER = ("concentration", "cross_brackets")
+LOWER_IS_BETTER = ("concentration", "cross_brackets", "same_language", "alignment_error")
 
 
 def _by_layer(metrics: pd.DataFrame) -> Iterator[tuple[dict[str, Any], dict[int, Estimate]]]:
@@ -50,7 +50,7 @@ def best(metrics: pd.DataFrame) -> pd.DataFrame:
         means = {layer: estimate.values.mean() for layer, estimate in estimates.items()}
         if max(means.values()) == min(means.values()):
             continue  # such as the share of queries in the lexicon, which no layer changes
-        pick = min if cell["metric"] in _LOWER_IS_BETTER else max
+        pick = min if cell["metric"] in LOWER_IS_BETTER else max
         winner = pick(means, key=means.__getitem__)
         ours = estimates.pop(winner)
         p_values = holm([interval(ours - theirs).p for theirs in estimates.values()])

@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from nmt_neighbors.across.metrics import NAMES as ACROSS
+from nmt_neighbors.bundle.contents import LABEL
 from nmt_neighbors.compare.estimate import SEEDS_FOR_A_VERDICT, Estimate, Interval, interval
+from nmt_neighbors.metrics.families import BUILT_IN, COUNTS
 
 _CELL = ["system", "direction", "layer", "part", "space", "view", "metric", "pos", "group", "value"]
 _COMPARED = ["space", "view", "metric", "pos", "group"]
-_NOT_SHARES = ["concentration", "matched_brackets", "cross_brackets"]
 RESULT = ["difference", "ci_low", "ci_high", "verdict"]
 DIFFERENT_TOKENS = "different tokens"  # such a difference may come from the tokenisers, and gets no verdict
 CONTENT = "CONTENT"  # in the column `pos`: all content words together
@@ -19,6 +21,11 @@ CONTENT = "CONTENT"  # in the column `pos`: all content words together
 def result(difference: Interval) -> tuple[Any, ...]:
     """The columns `RESULT`."""
     return *difference.numbers, {-1: "lower", 0: "not resolved", 1: "higher"}[difference.sign]
+
+
+def about(seeds: int) -> str:
+    """Return what a verdict is about, if it rests on so many seeds."""
+    return "these models" if seeds < SEEDS_FOR_A_VERDICT else "the systems"
 
 
 def highest(metrics: pd.DataFrame) -> pd.DataFrame:
@@ -44,7 +51,9 @@ def summary(metrics: pd.DataFrame) -> pd.DataFrame:
             pooled = Estimate.of(means[rows], deviations[rows])
             ends[cell] = interval(pooled).numbers[1:] if pooled else np.nan
     # A few seeds far apart can give an interval that reaches past what a share can be.
-    is_share = ~table.index.isin(_NOT_SHARES, level="metric") & table["mean"].between(0, 1).to_numpy()
+    names = table.index.get_level_values("metric")
+    is_share = (names.isin([*BUILT_IN, *ACROSS]) & ~names.isin(COUNTS)) | names.str.startswith(LABEL)
+    is_share &= table["mean"].between(0, 1).to_numpy()
     is_pooled_share = is_share & (table["seeds"].to_numpy() > 1)
     ends[is_pooled_share] = ends[is_pooled_share].clip(0, 1)
     table[["ci_low", "ci_high"]] = ends
@@ -63,11 +72,10 @@ def differences(metrics: pd.DataFrame) -> pd.DataFrame:
         estimates = {system: Estimate.of(means[where], deviations[where]) for system, where in places.items()}
         for (system, ours), (other, theirs) in itertools.combinations(estimates.items(), 2):
             if ours and theirs:
-                about = "these models" if min(ours.seeds, theirs.seeds) < SEEDS_FOR_A_VERDICT else "the systems"
-                outcome = result(interval(ours, -theirs))
+                outcome, subject = result(interval(ours, -theirs)), about(min(ours.seeds, theirs.seeds))
                 if tokenization[places[system][0]] != tokenization[places[other][0]]:
-                    outcome, about = (*outcome[:-1], None), DIFFERENT_TOKENS
-                rows.append((direction, system, other, *cell, ours.seeds, theirs.seeds, *outcome, about))
+                    outcome, subject = (*outcome[:-1], None), DIFFERENT_TOKENS
+                rows.append((direction, system, other, *cell, ours.seeds, theirs.seeds, *outcome, subject))
     pair = ["direction", "system", "other_system"]
     table = pd.DataFrame(rows, columns=[*pair, *_COMPARED, "seeds", "other_seeds", *RESULT, "about"])
     return table.iloc[np.argsort(table.groupby(pair, sort=False).ngroup().to_numpy(), kind="stable")]

@@ -3,12 +3,13 @@
 import codecs
 from collections.abc import Iterator
 
-from nmt_neighbors.config import suites
+from nmt_neighbors.config import across, suites
 from nmt_neighbors.config.settings import Config, OwnText
-from nmt_neighbors.config.systems import KINDS, Shape, System, TrainingSettings
+from nmt_neighbors.config.systems import KINDS, HuggingFace, Shape, System, TrainingSettings
 from nmt_neighbors.download.catalog import ARCHIVES, CORPORA, SEMCOR, SUITES
 from nmt_neighbors.errors import suggestion
 from nmt_neighbors.identity import languages_of, source_of, target_of
+from nmt_neighbors.models.prompt import placeholders
 from nmt_neighbors.train.architectures import MODEL_DEFAULTS
 
 
@@ -118,6 +119,15 @@ def _decoder(where: str, system: System, name: str, config: Config) -> Iterator[
             yield f"{where}: a decoder is analysed on the target text, and corpus.heldout has none in '{target}'"
 
 
+def _prompted(where: str, model: HuggingFace, directions: list[str]) -> Iterator[str]:
+    if not model.prompt:
+        yield from [f"{where}: `chat` needs a `prompt`, which is the user's turn"] * bool(model.chat)
+    elif model.prefix:
+        yield f"{where}: give either `prompt`, for a language model, or `prefix`"
+    elif "target_language" in placeholders(model.prompt) and not all(map(target_of, directions)):
+        yield f"{where}.prompt: {{target_language}} needs directions with a target language, such as en-de"
+
+
 def _system(where: str, system: System, config: Config) -> Iterator[str]:
     if len(system.as_dict().keys() & set(KINDS)) != 1:
         yield f"{where}: give exactly one of {', '.join(KINDS)}"
@@ -141,6 +151,8 @@ def _system(where: str, system: System, config: Config) -> Iterator[str]:
     codes = getattr(system.huggingface or system.fairseq, "language_codes", None)
     if codes and not codes.keys() & {language for direction in directions for language in languages_of(direction)}:
         yield f"{where}: language_codes names {', '.join(codes)}, and would not be used for {', '.join(directions)}"
+    if system.huggingface:
+        yield from _prompted(f"{where}.huggingface", system.huggingface, directions)
     if files := system.fairseq:
         if len(directions) != 1:
             yield f"{where}: a checkpoint has one direction; name it with `directions`"
@@ -151,9 +163,11 @@ def _system(where: str, system: System, config: Config) -> Iterator[str]:
 
 
 def problems(config: Config) -> Iterator[str]:
-    into_itself = any(source_of(direction) == target_of(direction) for direction in config.directions)
-    if len(config.languages) > 2 or into_itself:
-        yield f"directions: an experiment covers one pair of different languages, not {config.directions}"
+    for direction in config.directions:
+        if source_of(direction) == target_of(direction):
+            yield f"directions: {direction} should be of two different languages"
+    if len(config.languages) > 2 and (trained := [name for name, system in config.systems.items() if system.arch]):
+        yield f"directions: {trained[0]} is trained here, which needs one pair of languages, not {config.directions}"
     if config.neighbors.min_count > config.neighbors.max_count:
         yield "neighbors: min_count is above max_count, so there would be no queries"
     known = {*ARCHIVES, *(suite.path for suite in SUITES.values())}
@@ -168,5 +182,6 @@ def problems(config: Config) -> Iterator[str]:
         if annotation.parser in ("corenlp", "file") and not annotation.path:
             yield f"annotation.{language}: the parser '{annotation.parser}' needs `path`"
     yield from _corpus(config)
+    yield from across.problems(config)
     for name, system in config.systems.items():
         yield from _system(f"systems.{name}", system, config)

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from pydantic import Discriminator, Field, Tag
+from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag
 
 from nmt_neighbors.annotate.parsers import Parser
 from nmt_neighbors.choices import POOLS, UNITS
@@ -117,6 +117,31 @@ class States(Section):
     pool: Annotated[str, one_of(*POOLS)] = POOLS[0]
 
 
+class Across(Section):
+    alignments: Annotated[_Name | Annotated[dict[values.Direction, PathName], Tag("<map>")], _NAME_OR_MAP] | None = None
+    first_index: Annotated[values.Whole, Field(le=1)] = 0
+
+
+def _map_or_switch(given: Any) -> Any:
+    """Read `true` as a section with its defaults, and `false` as none."""
+    if given is None or isinstance(given, dict | Section):
+        return given
+    if str(given).lower() not in ("true", "false"):
+        raise ValueError(f"'{given}' should be true, false, or a map such as {{alignments: FILE}}")
+    return {} if str(given).lower() == "true" else None
+
+
+def _not_built_in(name: str) -> str:
+    from nmt_neighbors.metrics.families import BUILT_IN  # which loads the compiled code
+
+    if name in BUILT_IN or name.startswith("label_"):
+        raise ValueError(f"'{name}' is the name of a built-in metric: choose another")
+    return name
+
+
+_MetricName = Annotated[Name, AfterValidator(_not_built_in)]
+
+
 class Downloads(Section):
     cache: PathName | None = None
     mirror: Annotated[str, matching("https?://.*", "an http or https address")] | None = None
@@ -149,7 +174,11 @@ class Config(Section):
     annotation: dict[Language, Annotation] = {}
     lexicons: dict[Language, PathName] = {}
     neighbors: Neighbors = Neighbors()
+    metrics: dict[
+        _MetricName, Annotated[str, matching(r".+:[^\W\d]\w*", "a file and its function, as in mine.py:length")]
+    ] = {}
     states: States = States()
+    across: Annotated[Across | None, BeforeValidator(_map_or_switch)] = None
     downloads: Downloads = Downloads()
     device: Annotated[str, one_of("auto", "cpu", "gpu")] = "auto"
     limits: Limits = Limits()
@@ -166,6 +195,10 @@ class Config(Section):
             if (link := getattr(systems[-1], kind)) and link.of in self.systems:
                 systems.append(self.systems[link.of])
         return systems
+
+    def is_prompted(self, name: str) -> bool:
+        model = self.lineage(name)[-1].huggingface
+        return bool(model and model.prompt)
 
     def inherited(self, name: str, key: str) -> list[Any]:
         """Return a system's `directions` or `seeds`. A control or a decoder follows the system that it is of."""

@@ -3,13 +3,14 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from nmt_neighbors.analysis import layout
 from nmt_neighbors.analysis.steps import text as analysed_text
 from nmt_neighbors.annotate import table
 from nmt_neighbors.annotate.parsers import Parser
 from nmt_neighbors.bundle.contents import Bundle
 from nmt_neighbors.files import formats
 from nmt_neighbors.lexicon.base import Lexicon
-from nmt_neighbors.lexicon.relations import relations
+from nmt_neighbors.lexicon.relations import concepts, relations
 
 
 def annotate(
@@ -31,9 +32,9 @@ def annotate(
 
 
 def relate(
-    text: Path, language: str, annotations: list[Path], own: Iterable[Bundle], lexicon: Lexicon, target: Path
+    text: Path, language: str, annotations: list[Path], own: Iterable[Bundle], lexicon: Lexicon, folder: Path
 ) -> None:
-    """Write the wordnet's relations among the text's words and lemmas. Bundles may bring lemmas of their own."""
+    """Write the relations and concepts of the text's words and lemmas. Bundles may bring lemmas of their own."""
     words = {word for sentence in analysed_text.read(text).values() for word in sentence}
     for path in annotations:
         annotated, _ = formats.read_table(path)
@@ -41,4 +42,6 @@ def relate(
     for bundle in own:
         if "lemma" in bundle.tokens:
             words.update(bundle.tokens["lemma"].dropna().unique())
-    formats.write_table(target, relations(lexicon, words, language), name=lexicon.name, notes=lexicon.notes)
+    about = {"name": lexicon.name, "notes": lexicon.notes}
+    formats.write_table(folder / layout.relations(language), relations(lexicon, words, language), **about)
+    formats.write_table(folder / layout.concepts(language), concepts(lexicon, words, language), **about)
