@@ -49,7 +49,7 @@ def test_it_listens_on_loopback_and_serves_nothing_outside_its_results(site):
 
 def test_its_lists_are_the_stored_ones(site):
     pairs = nmt_neighbors.load(site[0]).neighbors(view="other", word="dog")
-    first = json.loads(get(site, "/api/occurrences?word=DOG")[1])[0]
+    first = json.loads(get(site, "/api/occurrences?word=DOG")[1])["entries"][0]
     _, answer = listing(site, place=first["line"] << 24 | first["index"])
     stored = pairs[pairs["query"] == pairs["query"][0]]
     assert [near["cosine"] for near in answer["neighbors"]] == stored["cosine"].tolist()

@@ -10,14 +10,17 @@ from nmt_neighbors.analysis.stored import Analysis, StoredRun
 from nmt_neighbors.annotate import trees
 from nmt_neighbors.bundle.contents import WORDS_IN_A_LINE
 from nmt_neighbors.errors import InputError
-from nmt_neighbors.explore import shown
-from nmt_neighbors.explore.lookup import Lookup, Occurrence, Typed
+from nmt_neighbors.explore import choice, shown
+from nmt_neighbors.explore.listing import Occurrence, Typed
+from nmt_neighbors.explore.lookup import Lookup
 from nmt_neighbors.files.text import clean
 from nmt_neighbors.languages import lower
 from nmt_neighbors.search.settings import VIEWS
 
-_MOST_OCCURRENCES = 200  # that are listed of one word
-Encode = Callable[[StoredRun, str, str | None], Typed]  # a sentence with a marked word, and its source
+_STRETCH = 200  # of a word's occurrences, in one answer
+_NO_PARSER = "No parser reads your sentence, so it has no subtree, and no neighbour is marked for its syntax."
+# It takes a sentence with a marked word, its source, and the index of a word to take in place of the marked one.
+Encode = Callable[[StoredRun, str, str | None, int | None], Typed]
 Question = dict[str, str]
 
 
@@ -31,8 +34,16 @@ def _number(question: Question, name: str, default: int | None = None) -> int:
 def _entry(occurrence: Occurrence) -> dict[str, Any]:
     phrase, leaf = occurrence.subtree or (None, 0)
     tree = phrase and shown.without_words(trees.write(phrase))
-    where = {"line": occurrence.line, "words": occurrence.words, "index": occurrence.index}
+    where = {"line": occurrence.line, "words": occurrence.words, "index": occurrence.index, "piece": occurrence.piece}
     return where | {"token": occurrence.token, "labels": occurrence.labels, "tree": tree, "leaf": leaf}
+
+
+def _piece(question: Question, tokens: list[str]) -> int:
+    """Return the piece that is asked for by its number and spelling, or else by one of them, or else the first."""
+    number, token = _number(question, "piece", 0), question.get("token")
+    if 0 <= number < len(tokens) and token in (None, tokens[number]):
+        return number
+    return tokens.index(token) if token in tokens else 0
 
 
 class Answers:
@@ -41,7 +52,7 @@ class Answers:
     def __init__(self, analysis: Analysis, encode: Encode) -> None:
         self._analysis, self._encode = analysis, encode
         self._runs = {stored.run.path: stored for stored in analysis.runs}
-        self._lookup = functools.cache(lambda name: Lookup(self._runs[name]))
+        self._lookup = functools.cache(lambda name: Lookup(self._runs[name], analysis))
         self._sentences: dict[str, dict[int, list[str]]] = {}
         for stored in choose.first_seeds(list(self._runs.values())):
             list(self._lookup(stored.run.path).of_token(0, stored.top, ["all"], reads_lists=False))
@@ -60,32 +71,45 @@ class Answers:
         for language, runs in shown.by_language(list(self._runs.values())).items():
             counts = Counter(word for words in self._sentences[language].values() for word in words)
             words = [[word, times, times] for word, times in counts.most_common()]
-            texts[language] = {"words": words, "systems": list(map(shown.system, runs))}
+            start = choice.start_words(choice.searched_words(choose.first_seeds(runs))["key"])
+            systems = [shown.system(stored, self._analysis) for stored in runs]
+            texts[language] = {"start": start, "words": words, "systems": systems}
         return shown.about(self._analysis) | {"texts": texts, "isServed": True}
 
-    def occurrences(self, question: Question) -> list[dict[str, Any]]:
-        """Return a word's occurrences in text order. Of very many, only those around `place`."""
+    def occurrences(self, question: Question) -> dict[str, Any]:
+        """Return a stretch of a word's occurrences in text order: from `first`, up to `end`, or around `place`."""
         language = choose.one_of("text", question.get("text"), self._places)
         places = self._places[language].get(lower(clean(question.get("word", "")), language), [])
         place = _number(question, "place", -1)
-        first = max(0, places.index(place) - _MOST_OCCURRENCES // 2) if place in places else 0
-        near = (divmod(place, WORDS_IN_A_LINE) for place in places[first : first + _MOST_OCCURRENCES])
-        return [{"line": line, "index": index, "words": self._sentences[language][line]} for line, index in near]
+        first = max(0, _number(question, "first", places.index(place) - _STRETCH // 2 if place in places else 0))
+        end = max(0, _number(question, "end", first + _STRETCH))
+        first = max(0, end - _STRETCH)
+        near = (divmod(place, WORDS_IN_A_LINE) for place in places[first:end])
+        entries = [{"line": line, "index": index, "words": self._sentences[language][line]} for line, index in near]
+        return {"first": first, "entries": entries, "total": len(places)}
 
     def listing(self, question: Question) -> dict[str, Any] | None:
         """Return the neighbours of one piece of a word, or None if the system has no state for the word."""
         lookup = self._lookup(choose.one_of("system", question.get("system"), self._runs))
         layers = {shown.layer_number(layer): layer for layer in lookup.stored.layers.numbers}
         layer = layers[choose.one_of("layer", question.get("layer"), layers)]
-        views, piece = [choose.one_of("view", question.get("view"), VIEWS)], max(0, _number(question, "piece", 0))
+        views, notes = [choose.one_of("view", question.get("view"), lookup.views)], []
         if "typed" in question:
-            typed = self._encode(lookup.stored, question["typed"], question.get("source"))
-            pieces, piece = typed.tokens, min(piece, len(typed.tokens) - 1)
-            listing = list(lookup.of_typed(typed, layer, views))[piece]
+            index = _number(question, "index") if "index" in question else None
+            typed = self._encode(lookup.stored, question["typed"], question.get("source"), index)
+            tokens, notes = typed.tokens, typed.notes + [_NO_PARSER] * bool(lookup.bundle.trees and views[0] in VIEWS)
+            (listing,) = lookup.of_typed(typed, _piece(question, tokens), layer, views)
         elif rows := lookup.rows_at(min(abs(_number(question, "place")), 2**62)):
-            pieces, piece = lookup.bundle.tokens["token"].iloc[rows].tolist(), min(piece, len(rows) - 1)
-            (listing,) = lookup.of_token(rows[piece], layer, views, reads_lists=False)
+            tokens = lookup.bundle.tokens["token"].iloc[rows].tolist()
+            (listing,) = lookup.of_token(rows[_piece(question, tokens)], layer, views, reads_lists=False)
         else:
             return None
-        neighbors = [_entry(near) | {"cosine": cosine, "reasons": mask} for near, cosine, mask in listing.neighbors]
-        return {"query": _entry(listing.query), "pieces": pieces, "piece": piece, "neighbors": neighbors}
+        return {
+            "query": _entry(listing.query),
+            "pieces": [{"piece": piece, "token": token} for piece, token in enumerate(tokens)],
+            "neighbors": [
+                _entry(near) | {"cosine": cosine, "reasons": mask} for near, cosine, mask in listing.neighbors
+            ],
+            "translation": listing.translation and listing.translation._asdict(),
+            "notes": notes,
+        }

@@ -1,68 +1,22 @@
-"""One word's neighbours in their sentences, as plain data. The word is of the analysed text, or of a typed sentence."""
+"""Looking up one word's neighbours. The word is of the analysed text, or of a typed sentence."""
 
 import functools
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from nmt_neighbors.analysis.across import across_of
 from nmt_neighbors.analysis.layout import Layer
-from nmt_neighbors.analysis.stored import StoredRun
-from nmt_neighbors.annotate import trees
+from nmt_neighbors.analysis.stored import Analysis, StoredRun
 from nmt_neighbors.bundle.contents import Bundle
+from nmt_neighbors.errors import InputError
 from nmt_neighbors.explore import reasons
-from nmt_neighbors.identity import Run
+from nmt_neighbors.explore.across import OtherLanguage
+from nmt_neighbors.explore.listing import ACROSS_VIEWS, Listing, Neighbor, Occurrence, Typed
+from nmt_neighbors.search.settings import VIEWS
 from nmt_neighbors.search.single import Scanner
-
-
-class Typed(NamedTuple):
-    """The marked word of a new sentence, as one model encoded it."""
-
-    words: list[str]
-    word_index: int
-    tokens: list[str]  # its pieces, or with the unit `word` its type
-    states: dict[Layer, np.ndarray]  # [tokens, dimensions]
-
-
-@dataclass(frozen=True)
-class Occurrence:
-    token: str
-    words: list[str]
-    index: int
-    line: int | None  # from 0; None in a typed sentence
-    row: int | None  # in the bundle
-    subtree: tuple[trees.Phrase, int] | None  # with the word's leaf in it
-    labels: dict[str, str]
-
-    @property
-    def marked(self) -> str:
-        return " ".join(f"[[{word}]]" if index == self.index else word for index, word in enumerate(self.words))
-
-
-class Neighbor(NamedTuple):
-    occurrence: Occurrence
-    cosine: float
-    reasons: int  # a mask of `reasons.REASONS`
-
-
-class Listing(NamedTuple):
-    run: Run
-    layer: Layer
-    view: str
-    query: Occurrence
-    is_stored: bool  # or else it was searched now
-    neighbors: list[Neighbor]
-
-
-def _occurrence(bundle: Bundle, row: int) -> Occurrence:
-    token = bundle.tokens.iloc[row]
-    line, index = int(token["sentence"]), int(token["word_index"])
-    tree = trees.parse(bundle.trees[line] or "") if bundle.trees else None
-    labels = {name: token[name] for name in bundle.label_columns if pd.notna(token[name])}
-    subtree = trees.phrase_above(tree, index) if tree else None
-    return Occurrence(token["token"], bundle.words_in(line), index, line, row, subtree, labels)
 
 
 def _with_typed_token(bundle: Bundle, token: str, word: str) -> Bundle:
@@ -78,11 +32,15 @@ def _with_typed_token(bundle: Bundle, token: str, word: str) -> Bundle:
 class Lookup:
     """Look-ups in one run. It keeps what it has read, so that the next word comes faster."""
 
-    def __init__(self, stored: StoredRun) -> None:
+    def __init__(self, stored: StoredRun, analysis: Analysis) -> None:
+        both = across_of(analysis, stored.run)
+        self._other_language = OtherLanguage(both) if both else None
+        self.views = [*VIEWS, *(ACROSS_VIEWS if both else ())]
         self.stored, self.bundle = stored, stored.annotated
         self._types, self._names = pd.factorize(self.bundle.tokens["token"])
         self._places = self.bundle.places
-        self.scanner = functools.cache(lambda layer: Scanner(stored.states(layer).states))
+        self._states = functools.cache(lambda layer: stored.states(layer).states)
+        self.scanner = functools.cache(lambda layer: Scanner(self._states(layer)))
 
     def rows_at(self, place: int) -> list[int]:
         """Return the rows of the word at one of `Bundle.places`."""
@@ -102,23 +60,33 @@ class Lookup:
         pairs["reasons"] = reasons.explain(bundle, self.stored.relations, self.stored.settings.k, pairs)
         by_view: dict[str, list[Neighbor]] = {view: [] for view in lists}
         for view, row, cosine, mask in pairs[["view", "neighbor", "cosine", "reasons"]].itertuples(index=False):
-            by_view[view].append(Neighbor(_occurrence(self.bundle, row), cosine, mask))
+            by_view[view].append(Neighbor(Occurrence.at(self.bundle, row), cosine, mask))
         return by_view
+
+    def _across(self, query: Occurrence, vector: np.ndarray, layer: Layer, views: list[str]) -> Iterator[Listing]:
+        for view in filter(ACROSS_VIEWS.__contains__, views):
+            if not self._other_language:
+                raise InputError(f"{self.stored.run} was not analysed across languages, so it has no view '{view}'")
+            yield self._other_language.listing(query, vector, layer, view)
 
     def of_token(self, row: int, layer: Layer, views: list[str], reads_lists: bool = True) -> Iterator[Listing]:
         """A token that was no query is searched now. Without `reads_lists` any is, which is faster in a large run."""
-        query = _occurrence(self.bundle, row)
-        lists = {view: self.stored.lists(layer, view, np.array([row])) for view in views if reads_lists}
-        is_stored = any(map(len, lists.values()))
-        if not is_stored:
-            lists = self._search(layer, views, self.scanner(layer).states[row], query.token, row)
-        for view, neighbors in self._neighbors(self.bundle, row, lists).items():
-            yield Listing(self.stored.run, layer, view, query, is_stored, neighbors)
+        query, vector = Occurrence.at(self.bundle, row), self._states(layer)[row]
+        if within := [view for view in views if view in VIEWS]:
+            lists = {view: self.stored.lists(layer, view, np.array([row])) for view in within if reads_lists}
+            is_stored = any(map(len, lists.values()))
+            if not is_stored:
+                lists = self._search(layer, within, vector, query.token, row)
+            for view, neighbors in self._neighbors(self.bundle, row, lists).items():
+                yield Listing(self.stored.run, layer, view, query, is_stored, neighbors)
+        yield from self._across(query, vector, layer, views)
 
-    def of_typed(self, typed: Typed, layer: Layer, views: list[str]) -> Iterator[Listing]:
-        for token, vector in zip(typed.tokens, typed.states[layer], strict=True):
-            query = Occurrence(token, typed.words, typed.word_index, None, None, None, {})
+    def of_typed(self, typed: Typed, piece: int, layer: Layer, views: list[str]) -> Iterator[Listing]:
+        token, vector = typed.tokens[piece], typed.states[layer][piece]
+        query = Occurrence(token, typed.words, typed.word_index, piece, None, None, None, {})
+        if within := [view for view in views if view in VIEWS]:
             bundle = _with_typed_token(self.bundle, token, typed.words[typed.word_index])
-            lists = self._search(layer, views, vector, token, row=None)
+            lists = self._search(layer, within, vector, token, row=None)
             for view, neighbors in self._neighbors(bundle, len(self._types), lists).items():
                 yield Listing(self.stored.run, layer, view, query, False, neighbors)
+        yield from self._across(query, vector, layer, views)

@@ -28,11 +28,12 @@ def render(name: str, data: dict[str, Any]) -> str:
 def write(analysis: Analysis, target: Path, max_bytes: int = MAX_BYTES) -> None:
     """Write explorer.html, with each system's first seed."""
     runs = shown.by_language(first_seeds(analysis.runs))
-    texts = {language: Text(own, max_bytes // BYTES_IN_A_PAIR // len(runs)) for language, own in runs.items()}
+    texts = {language: Text(analysis, own, max_bytes // BYTES_IN_A_PAIR // len(runs)) for language, own in runs.items()}
     share = 1.0
     while True:
         data = {language: text.data(share) for language, text in texts.items()}
         page = render(analysis.index.name, shown.about(analysis) | {"texts": data})
-        if len(page) <= max_bytes or all(len(text["places"]) == 1 for text in data.values()):
+        size = len(page.encode())
+        if size <= max_bytes or all(len(text["places"]) == 1 for text in data.values()):
             return atomic.write_text(target, page)
-        share *= 0.97 * (max_bytes / len(page)) ** 1.3  # the sentences do not shrink as fast as the lists
+        share *= 0.97 * (max_bytes / size) ** 1.3  # the sentences do not shrink as fast as the lists

@@ -16,10 +16,12 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
+from nmt_neighbors.analysis import layout
 from nmt_neighbors.errors import InputError
 from nmt_neighbors.explore.answers import Answers, Question
 
-_FILES = re.compile(r"/(report\.html|(tables|figures|figures/panels)/[\w.-]+\.(tsv|tex|txt|pdf|png))")
+_TABLES = "|".join(map(re.escape, layout.TABLES))
+_FILES = re.compile(rf"/(report\.html|{_TABLES}|(tables|figures|figures/panels)/[\w.-]+\.(tsv|tex|txt|pdf|png))")
 _OWN_HOSTS = re.compile(r"(localhost|127\.0\.0\.1|\[::1\])(:\d+)?")  # with any port, which a tunnel may change
 
 

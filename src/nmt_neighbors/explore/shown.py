@@ -5,7 +5,9 @@ from typing import Any
 
 from nmt_neighbors.analysis.layout import Layer
 from nmt_neighbors.analysis.stored import Analysis, StoredRun
+from nmt_neighbors.explore.listing import ACROSS_VIEWS
 from nmt_neighbors.explore.reasons import REASONS
+from nmt_neighbors.search.settings import VIEWS
 
 UNKNOWN_LAYER = -1
 
@@ -19,9 +21,15 @@ def without_words(tree: str | None) -> str | None:
     return tree and re.sub(r" [^()]+\)", ")", tree)
 
 
-def system(stored: StoredRun) -> dict[str, Any]:
+def system(stored: StoredRun, analysis: Analysis) -> dict[str, Any]:
     run, layers = stored.run, list(map(layer_number, stored.layers.numbers))
-    return {"id": run.path, "name": str(run), "layers": layers, "isDecoder": run.is_decoder}
+    about = {"id": run.path, "name": str(run), "layers": layers, "isDecoder": run.is_decoder, "views": list(VIEWS)}
+    if run in (files.source.run for files in analysis.index.across):
+        about["views"] = [*VIEWS, *ACROSS_VIEWS]
+        # Where a neighbour in the other language has lists of its own
+        if (opposite := run.in_reverse) in (files.run for files in analysis.index.runs):
+            about["opposite"] = {"id": opposite.path, "language": opposite.language}
+    return about
 
 
 def by_language(runs: list[StoredRun]) -> dict[str, list[StoredRun]]:
