@@ -57,10 +57,10 @@ def one_bundle(tmp_path_factory):
 @pytest.mark.parametrize("name", ["two_models", "one_bundle"])
 def test_the_pages(request, name, tmp_path):
     folder = request.getfixturevalue(name)
-    pages.check_report(folder, has_claims=False)
+    pages.check_report(folder, like_the_paper=False)
     pages.check_exports(folder, tmp_path)
     pages.check_explorer(folder / "explorer.html")
-    assert (folder / "tables/claims.tsv").exists() and "<i>&" not in (folder / "report.html").read_text()
+    assert not (folder / "tables/claims.tsv").exists() and "<i>&" not in (folder / "report.html").read_text()
 
 
 def test_the_findings_quote_the_tables_and_the_provenance_names_its_sources(two_models):
@@ -96,7 +96,10 @@ def test_the_headlines_are_syntax_in_other_sentences_and_meaning_over_content_wo
         )
         assert overview[column].tolist() == pytest.approx(means.tolist())
         assert list(figure.axes[panel].lines[0].get_ydata()) == pytest.approx(means.tolist())
-        assert f"{means[6]:.1f}% for t5" in (two_models / "tables/findings.txt").read_text()
+        assert (
+            f"{means[6]:.1f}% {'with the' if metric == 'wordnet' else 'for t5'}"
+            in (two_models / "tables/findings.txt").read_text()
+        )
     assert str(best["PARSEVAL in other sentences"].item()).split()[0] == str(means.idxmax())
     assert (two_models / "figures/panels/layers.4-parseval-precision-view-other.pdf").exists()
 
@@ -143,10 +146,23 @@ def test_a_table_of_many_columns_fits_and_keeps_text_as_text(tmp_path):
     columns = {"a_b": ["[x] 5% & \\input{y} --", "W" * 90]}
     for number in range(30):
         columns |= cells.with_interval(f"group {number // 4}: σ² {number}", [100.0, 1], [-100.04, 0], [100.26, 2])
-    written = latex.of(cells.lay_out(pd.DataFrame(columns)))
-    assert r"{[}x] 5\% \& \textbackslash{}input\{y\} -{}-" in written and written.count("{[}$-$100.0, 100.3]") == 30
-    (tmp_path / "table.tex").write_text(written)
-    assert max(pages.latex_widths([tmp_path / "table.tex"], tmp_path).values()) <= 455
+    files = list(latex.of(cells.lay_out(pd.DataFrame(columns))))
+    written = "".join(files)
+    assert r"{[}x] 5\% \&" in written and r"\textbackslash{}input\{y\}" in written and "-{}-" in written
+    assert written.count("{[}$-$100.0, 100.3]") == 30
+    for number, text in enumerate(files):
+        (tmp_path / f"table{number}.tex").write_text(text)
+    pages.check_latex(sorted(tmp_path.glob("table*.tex")), tmp_path)
+
+
+def test_a_long_table_in_any_script_goes_on_in_further_files_and_loses_no_row(tmp_path):
+    words = ["援助协调机构称赞欧盟" * 3, "Сотрудничество между странами", "WMW" * 9, "ภาษาไทย", "m" * 700]
+    frame = pd.DataFrame({"system": "語" * 40, "token": words * 16, "Ωμέγα: значение": [1000.5 + n for n in range(80)]})
+    written = latex.of(cells.lay_out(frame, ["system"]))
+    assert len(written) > 3 and all("".join(written).count(f"{1000.5 + n}") == 1 for n in range(80))
+    for number, page in enumerate(written):
+        (tmp_path / f"{number}.tex").write_text(page)
+    pages.check_latex(sorted(tmp_path.glob("*.tex")), tmp_path)
 
 
 def test_blocks_of_a_wide_table_repeat_what_names_a_row_and_no_result():

@@ -17,7 +17,7 @@ def tokens_of(sentences):
     return pd.DataFrame(rows, columns=["sentence", "token", "word_index", "word"])
 
 
-def test_the_report_opens_with_the_queries_and_what_the_wordnet_knew(tmp_path):
+def test_the_report_describes_the_queries_and_what_the_wordnet_knew(tmp_path):
     tokens = tokens_of([["the", "dog", ",", "quokka", "frolics", "."]] * 12 + [["the", "quokka", "rare", "."]] * 4)
     tokens = tokens.assign(upos=tokens["word"].map(TAGS), lemma=tokens["word"])
     (bundle := tmp_path / "mine").mkdir()
@@ -32,7 +32,7 @@ def test_the_report_opens_with_the_queries_and_what_the_wordnet_knew(tmp_path):
     said = "48% are content words, and 33% are punctuation. The wordnet knows 30% of the content words, and lacks for "
     said += "example “quokka”, “frolics”."
     page = (tmp_path / "out/report.html").read_text()
-    assert said in page.split('<section id="findings">')[0]
+    assert said in page.split('id="layers"')[0]
     assert (tmp_path / "out/tables/findings.txt").read_text().splitlines()[0].endswith(said)
 
 

@@ -23,6 +23,7 @@ class Background:
     usage: list[dict[str, Any]] = field(default_factory=list)  # each job's time and memory
     accuracy: pd.DataFrame | None = None  # on the contrastive suites
     suites: dict[str, dict[str, Any]] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)  # on the experiment as a whole
 
 
 def _json(path: Path) -> Any:
@@ -43,6 +44,7 @@ def read(
     counts: list[Path],
     accuracy: list[Path],
     usage: list[dict[str, Any]],
+    notes: list[str],
 ) -> Background:
     """Read the workflow's files. `accuracy` has one table, or none without suites."""
     accuracies, about = formats.read_table(*accuracy) if accuracy else (None, {})
@@ -55,4 +57,5 @@ def read(
         usage=usage,
         accuracy=accuracies,
         suites=about.get("suites", {}),
+        notes=notes,
     )

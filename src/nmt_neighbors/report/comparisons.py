@@ -10,6 +10,7 @@ from nmt_neighbors.compare.verdicts import UNTRAINED
 from nmt_neighbors.report import cells
 from nmt_neighbors.report.cells import with_interval
 from nmt_neighbors.report.controls import headline_columns
+from nmt_neighbors.report.evidence import Evidence
 from nmt_neighbors.report.study import RUN, Study, name_of
 from nmt_neighbors.report.tables import frame_of
 
@@ -67,10 +68,10 @@ class Tested(NamedTuple):
     text: str
     measure: str
     evidence: list[str]
-    tests: list[dict[str, str]]
+    tests: list[dict[str, Any]]
 
 
-def _test(row: dict[str, Any], names_systems: bool) -> dict[str, str]:
+def _test(row: dict[str, Any], names_systems: bool) -> dict[str, Any]:
     reasons = [row["reason"], pd.notna(row["p (Holm)"]) and f"after Holm's correction, p is {_p(row['p (Holm)'])}"]
     reasons += [f"check on {check}" for check in row["checks"].split("; ") if check]
     if pd.notna(row["untrained"]):
@@ -78,6 +79,7 @@ def _test(row: dict[str, Any], names_systems: bool) -> dict[str, str]:
         reasons.append(f"before training, the difference is {cells.text(value, 2)} {cells.interval(low, high, 2)}")
     return {
         "name": ", ".join([row["direction"], f"view {row['view']}", *[row["systems"]] * names_systems]),
+        "sides": Evidence("sides", {name: row[name] for name in ("claim", "direction", "view")}),
         "verdict": row["verdict"],
         "difference": cells.text(row["difference"], 2),
         "interval": cells.interval(row["difference low"], row["difference high"], 2),
@@ -92,12 +94,15 @@ def by_claim(study: Study) -> list[Tested]:
     for claim, evidence in zip(CLAIMS, _EVIDENCE, strict=True):
         if len(rows := table[table["claim"] == claim.text]):
             tests = [_test(row, rows["systems"].nunique() > 1) for row in rows.to_dict("records")]
-            tested.append(Tested(claim.text, rows["measure"].iloc[0], ["sides", *evidence], tests))
+            tested.append(Tested(claim.text, rows["measure"].iloc[0], evidence, tests))
     return tested
 
 
 def sides(study: Study) -> pd.DataFrame:
-    return study.verdicts.sides.rename(columns={"difference": "value", "ci_low": "value low", "ci_high": "value high"})
+    table = study.verdicts.sides.rename(columns={"difference": "value", "ci_low": "value low", "ci_high": "value high"})
+    is_a_share = ~table["measure"].str.contains("above chance|fall of")  # which, unlike those, cannot lie below 0
+    table.loc[is_a_share, "value low"] = table["value low"].clip(lower=0)
+    return table
 
 
 def differences_by_pair(table: pd.DataFrame) -> pd.DataFrame:

@@ -3,44 +3,50 @@
 from functools import partial
 
 from nmt_neighbors.report import (
+    across,
+    changes,
     comparisons,
     contrastive,
     controls,
     curves,
     examples,
     opening,
+    own_metrics,
     queries,
     seeds,
     tables,
     trends,
 )
-from nmt_neighbors.report.items import Item
+from nmt_neighbors.report.items import Item, Paper
+from nmt_neighbors.report.study import Study
 
-_COVERAGE = (
-    "Rows go by the query's part of speech, and each has its own chance levels. σ² is the variance over queries, times "
-    "100. The paper's figures, where it has the architecture and direction, are shaded; `all` is our reading of them."
+_COVERAGE = "Rows go by the query's part of speech, and each has its own chance levels."
+_PAPERS_COVERAGE = (
+    "σ² is the variance over queries, times 100. The paper's figures are shaded; `all` is our reading of them."
 )
 _POSITION = (
-    f"Solid lines are plain means over the queries at a position, drawn where there are {curves.ENOUGH_QUERIES} or "
-    "more (everywhere, in a very small text): draw conclusions from these. The paper's formula (its equations 6 to 8) "
-    "divides by all the sentences that reach the position, so it also falls where fewer tokens are queries."
+    f"Solid lines are means over the queries at a position, drawn where there are {curves.ENOUGH_QUERIES} or more "
+    "(everywhere, in a very small text)."
+)
+_FORMULA = (
+    "Draw conclusions from the solid lines. The paper's formula (its equations 6 to 8) divides by all the sentences "
+    "that reach the position, so it also falls where fewer tokens are queries."
 )
 _CHANCE = "Each system's two chance levels are thin lines in its own colour."
 
-SYSTEMS = Item("systems", "What was compared", opening.systems, "", heads=("text",))
-QUERIES = Item("queries", "What was analysed", queries.table, "", heads=("text",))
-LAYERS = Item(
-    "layers",
-    "What the neighbours share, by layer",
-    trends.by_layer,
-    f"Layer 0 is the embeddings. In the view `other`, the query's own type is barred from its neighbours. "
-    f"“Related lemma” is WordNet coverage without the query's own lemma. {_CHANCE}",
-    is_open=True,
-)
-FILES_ONLY = [
-    Item("checks", "", comparisons.checks, "", heads=("claim",), fine=("difference",)),
-    Item("filters", "", lambda study: study.background.counts, ""),
+OPENING = [
+    Item("systems", "What was compared", opening.systems, "", heads=("text",)),
+    Item("queries", "What was analysed", queries.table, "", heads=("text",)),
+    Item(
+        "layers",
+        "What the neighbours share, by layer",
+        trends.by_layer,
+        "Layer 0 is the embeddings. In the view `other`, the query's own type is barred from its neighbours. "
+        f"“Related lemma” is WordNet coverage without the query's own lemma. {_CHANCE}",
+    ),
 ]
+_CHECKS = Item("checks", "The checks of each claim", comparisons.checks, "", heads=("claim",), fine=("difference",))
+_FILTERS = Item("filters", "What each filter of the corpus dropped", lambda study: study.background.counts, "")
 
 _CLAIMS = [
     Item(
@@ -70,20 +76,22 @@ _CLAIMS = [
 _WORDS = [
     Item(
         "table3",
-        "WordNet coverage (Table 3)",
+        "WordNet coverage",
         partial(tables.coverage, metric="wordnet"),
         "The share of neighbours that are a synonym, antonym, direct hypernym or direct hyponym of the query. A word "
         "is its own synonym, so `all` is mostly a word finding itself. Function words such as “in” and “it” hit "
         f"WordNet by accident, which inflates ALL. {_COVERAGE}",
         is_open=True,
+        paper=Paper("Table 3", _PAPERS_COVERAGE),
     ),
     Item(
         "table2",
-        "Embedding coverage (Table 2)",
+        "Embedding coverage",
         partial(tables.coverage, metric="embedding"),
         "The share of a state's neighbours whose type is among the nearest types of its input embedding. A type is "
         "not its own neighbour, so in `all` this cannot exceed 100 less the same-token share, and a more lexical model "
         f"can score lower. Compare systems in `other`. {_COVERAGE}",
+        paper=Paper("Table 2", _PAPERS_COVERAGE),
     ),
     Item(
         "overview",
@@ -93,15 +101,17 @@ _WORDS = [
         "WordNet coverage is split into neighbours that share the query's word or lemma and other related words. “In "
         "lexicon” is the share of queries that the wordnet knows, the most it can cover. Content words are nouns, "
         "names, full verbs, adjectives and adverbs.",
+        whole=("summary.tsv", "metrics.tsv"),
     ),
     Item(
         "figure1",
-        "Two occurrences of one word (Figure 1)",
+        "Two occurrences of one word",
         examples.occurrences,
         "Each occurrence has its own state, and so its own neighbours. The empty triangle and square are two "
-        "occurrences of one word, the same two for every system. The filled ones are their five nearest neighbours, "
-        "listed with cosine and context. The plane is the first two principal components of these few states. The "
-        "word is the paper's “deregulation” if the text has it, or else a frequent noun.",
+        "occurrences of one noun, the same two for every system. The filled ones are their five nearest neighbours, "
+        "and a line leads from each to its cosine and context. The plane is the first two principal components of "
+        "these few states.",
+        paper=Paper("Figure 1", "The word is the paper's “deregulation” if the text has it."),
     ),
 ]
 _LABELS = [
@@ -123,58 +133,69 @@ _LABELS = [
 _SYNTAX = [
     Item(
         "table4",
-        "Syntactic similarity (Table 4)",
+        "Syntactic similarity",
         tables.parseval,
         "PARSEVAL between the subtrees of a query and its neighbours. Higher is more alike, except for crossing "
         "brackets; those and matched brackets are counts for each pair. Precision and recall largely measure whether "
         "the subtrees have the same length. Neighbours in the query's own phrase match by construction, and “in other "
         "sentences” leaves out the whole of its sentence. The chance rows are for the view `other`.",
         is_open=True,
-        shown=tables.parseval_in_percent,
         fine=("brackets: matched", "brackets: crossing"),
+        paper=Paper("Table 4"),
     ),
     Item(
         "figure2",
-        "A query's subtree beside its neighbours' (Figure 2)",
+        "A query's subtree beside its neighbours'",
         examples.subtrees,
-        "A word's subtree is the phrase directly above it; ★ marks the word. PARSEVAL ignores the words and compares "
-        "labels and spans, counted from each subtree's first leaf. Shown are the first, second and last neighbour in "
-        "the view `all`, for a query that was chosen for small trees, not for similar ones.",
+        "A word's subtree is the phrase directly above it; ★ marks the word, and … what did not fit. PARSEVAL ignores "
+        "the words and compares labels and spans, counted from each subtree's first leaf. Shown are the first, second "
+        "and last neighbour in the view `all`, for a query that was chosen for small trees, not for similar ones.",
+        paper=Paper("Figure 2"),
     ),
 ]
 _POSITIONS = [
     Item(
         "figure3",
-        "Coverage by position: recurrent systems (Figure 3)",
+        "Coverage by position: recurrent systems",
         partial(curves.coverage, recurrent=True),
-        f"The paper finds that coverage rises to about position 5 and then falls. {_POSITION}",
+        _POSITION,
+        paper=Paper("Figure 3", f"The paper finds that coverage rises to about position 5 and then falls. {_FORMULA}"),
     ),
     Item(
         "figure4",
-        "Coverage by position (Figure 4)",
+        "Coverage by position",
         partial(curves.coverage, recurrent=False),
-        f"For all but recurrent systems. The paper finds no fall along the sentence for its Transformer. {_POSITION}",
+        _POSITION,
+        paper=Paper("Figure 4", f"The paper finds no fall along the sentence for its Transformer. {_FORMULA}"),
     ),
     Item(
         "figure5",
-        "How close the neighbours lie, by position (Figure 5)",
+        "How close the neighbours lie, by position",
         curves.concentration,
-        "Lower means closer. The paper finds the recurrent model tighter at both borders of the sentence, and the "
-        "Transformer flat; every second panel lines sentences up at their ends. Models differ in their typical "
+        "Lower means closer. Every second panel lines sentences up at their ends. Models differ in their typical "
         f"cosine, so compare shapes, not heights. {_POSITION}",
+        paper=Paper(
+            "Figure 5",
+            f"The paper finds the recurrent model tighter at both borders, and the Transformer flat. {_FORMULA}",
+        ),
     ),
     Item(
         "table5",
-        "The forward and the backward half (Table 5)",
+        "The forward and the backward half",
         tables.halves,
-        "Coverage when each half of the recurrent state is searched on its own. The paper finds the backward half more "
-        "lexical. It does not name the direction of its table; its figures fit English-German.",
+        "Coverage when each half of the recurrent state is searched on its own.",
+        paper=Paper(
+            "Table 5", "The paper finds the backward half more lexical, in a table whose figures fit English-German."
+        ),
     ),
     Item(
         "figure6",
-        "Coverage by position for each half (Figure 6)",
+        "Coverage by position for each half",
         curves.halves,
-        f"The paper finds that only the forward half loses coverage along the sentence. {_POSITION}",
+        _POSITION,
+        paper=Paper(
+            "Figure 6", f"The paper finds that only the forward half loses coverage along the sentence. {_FORMULA}"
+        ),
     ),
 ]
 _COMPARISONS = [
@@ -182,19 +203,21 @@ _COMPARISONS = [
         "differences",
         "One system less another",
         comparisons.differences,
-        "In percentage points. The differences are paired by sentence, so an interval here can "
-        "exclude 0 although the systems' own intervals overlap. With fewer than three seeds a row is about these "
-        "models, and not about their architectures. A row of systems with different tokens shows no more than that "
-        "the tokenisers or the models differ. differences.tsv has every metric and part of speech.",
+        "In percentage points. The differences are paired by sentence, so an interval here can exclude 0 although the "
+        "systems' own intervals overlap. With fewer than three seeds a row is about these models, and not about their "
+        "architectures. A row of systems with different tokens shows no more than that the tokenisers or the models "
+        "differ.",
         shown=comparisons.differences_by_pair,
         heads=("pair",),
+        whole=("differences.tsv",),
     ),
     Item(
         "best_layers",
         "The layer where each metric is highest",
         comparisons.best_layers,
         "In parentheses are the layers that cannot be told from the best one, by paired differences with Holm's "
-        "correction. best_layers.tsv has every metric, and layer_differences.tsv each pair of layers.",
+        "correction.",
+        whole=("best_layers.tsv", "layer_differences.tsv"),
     ),
     Item(
         "overlap",
@@ -203,10 +226,10 @@ _COMPARISONS = [
         "The share of a query's neighbours that are in both lists; chance is close to 0. Systems are compared if the "
         "unit is the word, or if they have the very same tokens. Two seeds of one system show how much agreement to "
         "expect. Where states are equal, as in an embedding layer without positions, the earliest rows win the ties. "
-        "With several seeds, a row is the mean over their pairs, and its brackets span all their intervals. "
-        "overlap.tsv has each pair of seeds, and all pairs of layers.",
+        "With several seeds, a row is the mean over their pairs, and its brackets span all their intervals.",
         shown=controls.overlap_over_seeds,
         heads=("direction",),
+        whole=("overlap.tsv",),
     ),
 ]
 _CONTROLS = [
@@ -247,8 +270,8 @@ _CONTROLS = [
         "A high cosine between random pairs means that the states lie in a narrow cone. If one or five dimensions have "
         "a large share of it, they may decide the neighbours: repeat the analysis on standardised states. Hubness is "
         "the skewness of the number of lists that a token is in; it is high when a few tokens are near everything.",
-        shown=controls.geometry_in_percent,
         fine=("random cosine", "hubness, all", "hubness, other"),
+        whole=("geometry.tsv",),
     ),
     Item("hubs", "Hubs: the tokens in the most lists", controls.hubs, "For the first seed. The hub is in brackets."),
     Item(
@@ -261,11 +284,14 @@ _CONTROLS = [
 _TRANSLATION = [
     Item(
         "table1",
-        "Translation quality (Table 1)",
+        "Translation quality",
         tables.bleu,
-        "sacrebleu's scores, as a check that the models have learned. Scores compare only on the same test set and "
-        "with the same signature (see bleu.tsv). The paper does not say how it computed BLEU.",
-        heads=("direction",),
+        "sacrebleu's scores, as a check that the models translate. Scores compare only on the same test set, and "
+        "under the same signature, which heads their rows.",
+        heads=("direction", "signature"),
+        paper=Paper("Table 1", "The paper does not say how it computed BLEU."),
+        fine=("BLEU", "chrF", "BLEU in the paper"),
+        whole=("bleu.tsv",),
     ),
     Item(
         "evidence",
@@ -279,11 +305,12 @@ _TRANSLATION = [
         "contrastive",
         "Contrastive accuracy by category",
         contrastive.categories,
-        "How often the model scores the reference above a translation with a planted error; a tie is wrong. Word-sense "
-        "suites count entries, in which the reference must beat every variant. Other suites count pairs, where "
-        "guessing gives 50%. A model can do well without reading the source, if the error makes the target unlikely. "
-        "contrastive.tsv also has each sense and distance.",
+        "How often the model scores the reference above a translation with a planted error; a tie is wrong. "
+        "Word-sense suites count entries, in which the reference must beat every variant. Other suites count pairs, "
+        "where guessing gives 50%. A model can do well without reading the source, if the error makes the target "
+        "unlikely.",
         heads=("suite", "category"),
+        whole=("contrastive.tsv",),
     ),
     Item(
         "contrastive_frequency",
@@ -315,13 +342,29 @@ _TRANSLATION = [
         "lowest validation loss; if that loss is still falling at the end, the model has not converged.",
     ),
 ]
-CHAPTERS = {
+_CHAPTERS = {
+    "Across languages": across.CHAPTER,
     "The paper's claims": _CLAIMS,
+    "Your metrics": own_metrics.CHAPTER,
     "Your labels": _LABELS,
     "Words and meanings": _WORDS,
     "Syntax": _SYNTAX,
     "Along the sentence": _POSITIONS,
     "Systems and layers compared": _COMPARISONS,
+    "What changed between two models": [],
     "Controls": _CONTROLS,
     "Translation": _TRANSLATION,
 }
+FIXED = [*OPENING, *(item for chapter in _CHAPTERS.values() for item in chapter), _CHECKS, _FILTERS]
+
+
+def chapters(study: Study) -> dict[str, list[Item]]:
+    own = {"What changed between two models": changes.chapter(study)}
+    return _CHAPTERS | own | ({} if study.is_like_the_paper else {"The paper's claims": []})
+
+
+def files_only(study: Study) -> list[Item]:
+    """Return what is only linked to. A recurrent model alone has some claims to test, though the page shows none."""
+    if study.is_like_the_paper:
+        return [_CHECKS, _FILTERS]
+    return [*([*_CLAIMS, _CHECKS] if study.verdicts.claims["direction"].count() else []), _FILTERS]

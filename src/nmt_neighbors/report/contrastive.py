@@ -27,10 +27,11 @@ def pooled(study: Study, *groups: str) -> pd.DataFrame:
         noise = stdtrit(count - 1, 0.975) * seeds["accuracy"].sem() if count > 1 else 0
         below, above = (np.hypot(seeds[end].mean() - mean, noise) for end in ("ci_low", "ci_high"))
         suite = key[0] + (" (automatically generated)" if study.background.suites[key[0]]["generated"] else "")
+        counts_pairs = study.background.suites[key[0]]["unit"] == "pair"
         counts = seeds["correct"].mean(), seeds["total"].iloc[0]
-        rows.append((suite, *key[1:], *counts, mean, max(0, mean - below), min(1, mean + above)))
+        rows.append((suite, *key[1:], *counts, mean, max(0, mean - below), min(1, mean + above), counts_pairs))
     return pd.DataFrame(
-        rows, columns=["suite", *RUN, "group", "value", "correct", "total", "mean", "ci_low", "ci_high"]
+        rows, columns=["suite", *RUN, "group", "value", "correct", "total", "mean", "ci_low", "ci_high", "counts_pairs"]
     )
 
 

@@ -63,14 +63,9 @@ def geometry(study: Study) -> pd.DataFrame:
         for (layer, space), some in ours.groupby(["layer", "space"], dropna=False):
             row = {"direction": direction, "system": system, "layer": layer, "space": space}
             row["random cosine"] = some["random_cosine"].mean()
-            row |= {f"top {n} share": some[f"top_{n}_share"].mean() for n in (1, 5)}
+            row |= {f"top {n} share %": 100 * some[f"top_{n}_share"].mean() for n in (1, 5)}
             rows.append(row | {f"hubness, {view}": own["hubness"].mean() for view, own in some.groupby("view")})
     return frame_of(rows)
-
-
-def geometry_in_percent(table: pd.DataFrame) -> pd.DataFrame:
-    shares = [name for name in table if name.endswith("share")]
-    return table.assign(**{name: 100 * table[name] for name in shares}).rename(columns={n: f"{n} %" for n in shares})
 
 
 def hubs(study: Study) -> pd.DataFrame:
@@ -94,6 +89,17 @@ def _are_apart(study: Study, pair: Any) -> bool:
     return analysed.index(pair.other_layer) - analysed.index(pair.layer) > 1
 
 
+def _is_below_the_top(study: Study, pair: Any) -> bool:
+    """Whether the two are lower layers of two models, which the chapter on changes draws."""
+    if (
+        pd.isna(pair.layer)
+        or pd.isna(pair.other_layer)
+        or (pair.system, str(pair.seed)) == (pair.other_system, str(pair.other_seed))
+    ):
+        return False
+    return (pair.layer, pair.other_layer) != (study.top_layers[pair.system], study.top_layers[pair.other_system])
+
+
 def overlap(study: Study) -> pd.DataFrame:
     def name(system: str, seed: Any, layer: Any) -> str:
         of_seed = f", seed {seed}" if study.seeds > 1 and pd.notna(seed) else ""
@@ -101,7 +107,7 @@ def overlap(study: Study) -> pd.DataFrame:
 
     rows: dict[tuple[str, ...], dict[str, Any]] = {}
     for pair in study.overlap.query("space == 'raw'").itertuples():
-        if _are_apart(study, pair):
+        if _are_apart(study, pair) or _is_below_the_top(study, pair):
             continue
         one = name(pair.system, pair.seed, pair.layer)
         other = name(pair.other_system, pair.other_seed, pair.other_layer)

@@ -17,31 +17,40 @@ _COVERAGES = ["embedding", "wordnet"]
 Lines = dict[str, tuple[int, pd.DataFrame]]  # by label: the number of its style, and its rows
 
 
-def _draw(lines: Lines, group: str, unit: str, axes: Any) -> None:
-    """The plain mean with its chance level, and for coverage the paper's curve too."""
+def _scale_for_closeness(axes: Any) -> None:
+    """Neighbours can be a thousand times closer than chance. No line may be cut off, though a band may reach 0."""
+    values = np.concatenate([line.get_ydata() for line in axes.lines]).astype(float)
+    lowest, highest = np.nanmin(values), np.nanmax(values)
+    if lowest <= 0 or highest < 20 * lowest:
+        axes.set_ylim(bottom=0)
+        return
+    axes.set(yscale="log", ylim=(lowest / 2, highest * 2))
+    axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    axes.yaxis.set_minor_locator(NullLocator())
+
+
+def _draw(study: Study, lines: Lines, group: str, axes: Any) -> None:
+    """The plain mean with its chance levels, and in a run like the paper's its own curve too."""
     for label, (number, rows) in lines.items():
         is_coverage = rows["metric"].iloc[0] in _COVERAGES
         plain, scale = rows[rows["group"] == group].sort_values("value"), 100 if is_coverage else 1
         if (plain["n"] >= ENOUGH_QUERIES).sum() > 2:  # positions with few queries are noise, unless all are so
             plain = plain[plain["n"] >= ENOUGH_QUERIES]
         line(axes, plain["value"], plain, label, number, scale)
-        chance_lines(axes, plain["value"], plain, number, scale, matched=False)
-        if group == "position":
+        chance_lines(axes, plain["value"], plain, number, scale)
+        if group == "position" and study.is_like_the_paper:
             theirs = rows[(rows["group"] == "position_per_sentence") & rows["value"].isin(plain["value"])]
             theirs = theirs.sort_values("value")
             thin_line(axes, theirs["value"], theirs["mean"] * scale, "paper's formula", number)
-    axes.set_xlabel(f"{unit}s from the {'start' if group == 'position' else 'end'}")
+    axes.set_xlabel(f"{study.unit}s from the {'start' if group == 'position' else 'end'}")
     axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
     if group == "position_from_end":
         axes.invert_xaxis()
     if is_coverage:
         axes.set(ylabel="% of neighbours", ylim=(0, None))
-    else:  # neighbours can be a thousand times closer than chance
-        axes.set(ylabel="mean (1 − cosine)²", yscale="log" if axes.dataLim.y1 > 0 else "linear")
-        lowest = min(np.nanmin(line.get_ydata()) for line in axes.lines)  # a band may reach down to 0
-        axes.set_ylim(bottom=max(lowest / 2, axes.dataLim.y1 / 1e5))
-        axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
-        axes.yaxis.set_minor_locator(NullLocator())
+    else:
+        axes.set(ylabel="mean (1 − cosine)²")
+        _scale_for_closeness(axes)
 
 
 def _of_systems(study: Study, rows: pd.DataFrame) -> Lines:
@@ -64,7 +73,7 @@ def coverage(study: Study, recurrent: bool) -> Sheet | None:
     for text, own in rows.groupby("text", sort=False):
         sheet.rows.append(
             [
-                Panel(title + study.in_text(text), partial(_draw, _of_systems(study, some), "position", study.unit))
+                Panel(title + study.in_text(text), partial(_draw, study, _of_systems(study, some), "position"))
                 for title, some in _coverage_panels(own)
             ]
         )
@@ -74,16 +83,11 @@ def coverage(study: Study, recurrent: bool) -> Sheet | None:
 def concentration(study: Study) -> Sheet:
     sheet = Sheet([])
     for text, own in study.select(part="full", metric="concentration").groupby("text", sort=False):
-        sheet.rows.append(
-            [
-                Panel(
-                    f"Concentration, view {view}{study.in_text(text)}",
-                    partial(_draw, _of_systems(study, some), group, study.unit),
-                )
-                for view, some in own.groupby("view")
-                for group in ("position", "position_from_end")
-            ]
-        )
+        for view, some in own.groupby("view"):
+            title, lines = f"Concentration, view {view}{study.in_text(text)}", _of_systems(study, some)
+            sheet.rows.append(
+                [Panel(title, partial(_draw, study, lines, group)) for group in ("position", "position_from_end")]
+            )
     return sheet
 
 
@@ -95,9 +99,7 @@ def halves(study: Study) -> Sheet | None:
         sheet.rows.append([])
         for title, some in _coverage_panels(own):
             lines = {part: (int(part == "backward"), rows) for part, rows in some.groupby("part", sort=False)}
-            sheet.rows[-1].append(
-                Panel(f"{title}: {system}, {direction}", partial(_draw, lines, "position", study.unit))
-            )
+            sheet.rows[-1].append(Panel(f"{title}: {system}, {direction}", partial(_draw, study, lines, "position")))
     return sheet if sheet.rows else None
 
 

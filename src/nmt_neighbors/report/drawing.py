@@ -9,9 +9,11 @@ from typing import Any, NamedTuple
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+from rich.cells import cell_len, set_cell_size
 
-# In inches: a page's text block, and one of its two columns
-PAGE_WIDTH, PAGE_HEIGHT, COLUMN_WIDTH = 6.5, 8.5, 3.0
+# In inches: what fits the text block of the ACL's page with a caption, and one of its two columns
+PAGE_WIDTH, PAGE_HEIGHT, COLUMN_WIDTH = 6.25, 8.5, 3.0
 STYLE: Any = {"text.parse_math": False, "font.size": 8, "axes.titlesize": 8, "pdf.fonttype": 42, "lines.linewidth": 1.2}
 STYLE |= {"axes.spines.top": False, "axes.spines.right": False, "legend.frameon": False}
 _COLOURS = ["#0b3d6e", "#e08214", "#2e7d5b", "#7b3294", "#8a8a8a", "#c0392b", "#3fa7d6", "#000000", "#a6761d"]
@@ -40,7 +42,8 @@ def style(number: int) -> tuple[str, str]:
 
 
 def short(text: str, length: int) -> str:
-    return text if len(text) <= length else text[: length - 1] + "…"
+    """Cut the text to so many narrow letters. A Chinese character counts as two."""
+    return text if cell_len(text) <= length else set_cell_size(text, length - 1).rstrip() + "…"
 
 
 def line(axes: Any, x: Any, rows: pd.DataFrame, label: str, number: int, scale: float = 100) -> None:
@@ -62,10 +65,13 @@ def thin_line(axes: Any, x: Any, y: Any, kind: str, number: int) -> None:
         axes.plot(x, y, KINDS_OF_LINE[kind], color=style(number)[0], linewidth=0.8, label=kind)
 
 
-def chance_lines(axes: Any, x: Any, rows: pd.DataFrame, number: int, scale: float = 100, matched: bool = True) -> None:
+def chance_lines(axes: Any, x: Any, rows: pd.DataFrame, number: int, scale: float = 100) -> None:
     thin_line(axes, x, rows["chance"] * scale, "chance", number)
-    if matched:
-        thin_line(axes, x, rows["chance_matched"] * scale, "matched chance", number)
+    thin_line(axes, x, rows["chance_matched"] * scale, "matched chance", number)
+
+
+def whole_ticks(axes: Any) -> None:
+    axes.xaxis.set_major_locator(MaxNLocator(4, integer=True, min_n_ticks=1))
 
 
 def _add_legend(figure: Figure, width: float) -> float:
@@ -87,27 +93,24 @@ def _add_legend(figure: Figure, width: float) -> float:
 
 def _draw(panel: Panel, axes: Any, width: float) -> None:
     panel.draw(axes)
-    length = int(width * _CHARACTERS_IN_AN_INCH)
+    length = int((width - 0.55 * axes.axison) * _CHARACTERS_IN_AN_INCH)  # it starts after the axis's labels
     parts = panel.title.split(", ", 1) if len(panel.title) > length else [panel.title]
     lines = [line for part in parts for line in textwrap.wrap(part, length, break_on_hyphens=False)]
     lines = min(lines, textwrap.wrap(panel.title, length, break_on_hyphens=False), key=len)  # at the comma, if it can
-    axes.set_title("\n".join(lines[:3]), loc="left")
-    if axes.axison:
+    axes.set_title("\n".join(short(line, length) for line in lines[:3]), loc="left")
+    if axes.axison and not axes.images:
         axes.grid(alpha=0.25)
 
 
-def pages(sheet: Sheet) -> Iterator[Figure]:
+def pages(sheet: Sheet, kind: type[Figure] = Figure) -> Iterator[Figure]:
     columns = max(map(len, sheet.rows))
     width = COLUMN_WIDTH if columns == 1 else PAGE_WIDTH
     most_rows = int((PAGE_HEIGHT - 0.8) // sheet.row_height)
     for first in range(0, len(sheet.rows), most_rows):
-        rows, figure = sheet.rows[first : first + most_rows], Figure(layout="constrained")
+        rows, figure = sheet.rows[first : first + most_rows], kind(layout="constrained")
         for row, row_of_axes in zip(rows, figure.subplots(len(rows), columns, squeeze=False), strict=True):
             for panel, axes in zip(row, row_of_axes, strict=False):
-                _draw(panel, axes, width / columns - 0.2)
-            labels = [axes.get_ylabel() for axes in row_of_axes]
-            for axes, (before, label) in zip(row_of_axes[1:], itertools.pairwise(labels), strict=True):
-                axes.set_ylabel(label if label != before else "")
+                _draw(panel, axes, width / columns - 0.05)
             for unused in row_of_axes[len(row) :]:
                 unused.remove()
         figure.set_size_inches(width, min(PAGE_HEIGHT, sheet.row_height * len(rows) + _add_legend(figure, width)))
@@ -118,8 +121,12 @@ def single_panels(sheet: Sheet) -> Iterator[tuple[str, Figure]]:
     """Yield each panel at a column's width, with its file's name. Fixed margins save most of the time."""
     for number, panel in enumerate(itertools.chain(*sheet.rows) if sheet.has_single_panels else (), 1):
         figure = Figure()
-        _draw(panel, axes := figure.add_subplot(), COLUMN_WIDTH - 0.7)
-        left, bottom = (0.58, 0.42)
+        _draw(panel, axes := figure.add_subplot(), COLUMN_WIDTH - 0.2)
+        low, high = sorted(axes.get_ylim())
+        ticks = axes.yaxis.get_major_formatter().format_ticks(
+            [tick for tick in axes.get_yticks() if low <= tick <= high]
+        )
+        left, bottom = 0.36 + 0.072 * max([3, *map(len, ticks)]), 0.42
         top = _add_legend(figure, COLUMN_WIDTH) + 0.1 + 0.14 * len(axes.get_title("left").splitlines())
         height = bottom + 1.6 + top
         figure.set_size_inches(COLUMN_WIDTH, height)

@@ -2,13 +2,19 @@
 
 import itertools
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.patches import ConnectionPatch
+from rich.cells import cell_len
 
 from nmt_neighbors.annotate import trees
 from nmt_neighbors.report.drawing import Panel, Sheet, short, style
 from nmt_neighbors.report.study import Study
 
-_LINE_LENGTH = 31  # characters that fit beside a scatter plot
+_LINE_LENGTH = 29  # characters that fit beside a scatter plot
+_TREE_WIDTH, _TREE_DEPTH = 19, 3  # in capitals and in phrases
+_STAR = "★"
 
 
 def in_context(item: dict[str, Any], radius: int) -> str:
@@ -25,28 +31,35 @@ def _in_one_line(item: dict[str, Any]) -> str:
     words, index = item["words"], item["index"]
     shown, before, after = f"[{short(words[index], _LINE_LENGTH - 2)}]", words[:index], words[index + 1 :]
     for _ in words:
-        if before and len(shown) + len(before[-1]) < _LINE_LENGTH:
+        if before and cell_len(shown + before[-1]) < _LINE_LENGTH:
             shown = f"{before.pop()} {shown}"
-        if after and len(shown) + len(after[0]) < _LINE_LENGTH:
+        if after and cell_len(shown + after[0]) < _LINE_LENGTH:
             shown = f"{shown} {after.pop(0)}"
     return shown
 
 
 def _scatter(groups: list[list[dict[str, Any]]], axes: Any) -> None:
-    """Draw the states. Points carry only their rank, since near neighbours would hide each other's words."""
+    """Draw the states. A line leads from each to its words, since labels of near points would hide each other."""
     axes.axis("off")
-    plane, line = axes.inset_axes((0, 0.02, 0.23, 0.96), xticks=[], yticks=[]), itertools.count()
+    plane, lines = axes.inset_axes((0, 0.02, 0.2, 0.96), xticks=[], yticks=[]), itertools.count()
     for number, (group, marker, sign) in enumerate(zip(groups, "^s", "△□", strict=True)):
         colour, _ = style(number)
         for rank, item in enumerate(group):
-            size, face = (60, "none") if rank == 0 else (12, colour)
+            (size, face), height = (12, colour) if rank else (60, "none"), 1 - (next(lines) + 0.5) / 12
             plane.scatter(*item["point"], marker=marker, s=size, facecolors=face, edgecolors=colour)
-            if rank:
-                offset = ((3, 2), (-7, 2), (3, -8), (-7, -8), (-2, 5))[rank % 5]
-                plane.annotate(str(rank), item["point"], xytext=offset, textcoords="offset points", color=colour)
             label = f"{rank}. {item['cosine']:.2f}" if rank else sign
-            options = {"va": "top", "color": colour if not rank else "black", "clip_on": True}
-            axes.text(0.25, 1 - next(line) / 12, f"{label} {_in_one_line(item)}", **options)
+            axes.text(
+                0.26,
+                height,
+                f"{label} {_in_one_line(item)}",
+                va="center",
+                color="black" if rank else colour,
+                clip_on=True,
+            )
+            leader = ConnectionPatch(
+                item["point"], (0.25, height), plane.transData, axes.transAxes, color=colour, alpha=0.5, linewidth=0.4
+            )
+            plane.add_artist(leader).set(clip_on=False, in_layout=False)
     plane.margins(0.25)
     plane.spines[:].set(visible=True, color="#bbbbbb")
 
@@ -67,35 +80,59 @@ def occurrences(study: Study) -> Sheet | None:
     return sheet if sheet.rows else None
 
 
+class _Node(NamedTuple):
+    label: str
+    children: list["_Node"]
+
+    @property
+    def width(self) -> int:
+        return max(len(self.label) + 1, sum(child.width for child in self.children))
+
+
+def _down_to(node: trees.Phrase | trees.Leaf, depth: int) -> _Node:
+    if isinstance(node, trees.Leaf):
+        return _Node(short(node.tag, 8), [])
+    return _Node(
+        short(node.label, 8) + "…" * (not depth), [_down_to(child, depth - 1) for child in node.children if depth]
+    )
+
+
+def _fitted(top: trees.Phrase, leaf: int) -> _Node:
+    """Return as much of the phrase as fits: first its depths go, and then the children furthest from the word."""
+    own = int(np.searchsorted(np.cumsum([len(trees.leaves(child)) for child in top.children]), leaf, "right"))
+    for depth, radius in [*((depth, len(top.children)) for depth in range(_TREE_DEPTH, 0, -1)), (1, 2), (1, 1), (1, 0)]:
+        label, children = _down_to(top, depth)
+        children[own] = _Node(children[own].label + _STAR, [])
+        first, end, gap = max(0, own - radius), own + radius + 1, [_Node("…", [])]
+        fitted = _Node(label, gap * (first > 0) + children[first:end] + gap * (end < len(children)))
+        if fitted.width <= _TREE_WIDTH:
+            break
+    return fitted
+
+
 def _tree(item: dict[str, Any], axes: Any) -> None:
+    def draw(node: _Node, left: float, depth: int) -> float:
+        x, start = left + node.width / 2, left + (node.width - sum(child.width for child in node.children)) / 2
+        for child in node.children:
+            axes.plot([x, draw(child, start, depth + 1)], [-depth - 0.25, -depth - 0.7], color="grey", linewidth=0.8)
+            start += child.width
+        axes.text(
+            x, -depth, node.label, ha="center", va="center", color=style(1)[0] if _STAR in node.label else "black"
+        )
+        return x
+
     root = trees.parse(item["tree"])
     assert root is not None
     top = root if item["tree"].startswith("(ROOT ") else root.children[0]
-    count, places, deepest = len(trees.leaves(top)), itertools.count(), 0
-    label = {"ha": "center", "va": "center", "bbox": {"fc": "white", "ec": "none", "pad": 0.5}}
-
-    def draw(node: trees.Phrase | trees.Leaf, depth: int) -> float:
-        nonlocal deepest
-        deepest = max(deepest, depth)
-        if isinstance(node, trees.Leaf):
-            x: float = next(places)
-            own = {"color": style(1)[0], "weight": "bold"} if x == item["leaf"] else {}
-            axes.text(x, -depth, node.tag + " ★" * bool(own), rotation=0 if count < 6 else 90, **label | own)
-            return x
-        below = [draw(child, depth + 1) for child in node.children]
-        x = (below[0] + below[-1]) / 2
-        for child in below:
-            axes.plot([x, child], [-depth, -depth - 1], color="grey", linewidth=0.8)
-        axes.text(x, -depth, node.label, weight="bold", **label)
-        return x
-
-    draw(top, 0)
-    axes.set(xlim=(-0.7, count - 0.3), ylim=(-deepest - 0.7, 0.4))
+    assert isinstance(top, trees.Phrase)
+    fitted = _fitted(top, item["leaf"])
+    draw(fitted, -fitted.width / 2, 0)
+    axes.set(xlim=(-_TREE_WIDTH / 2, _TREE_WIDTH / 2), ylim=(-_TREE_DEPTH - 0.4, 0.4))
     axes.axis("off")
 
 
 def subtrees(study: Study) -> Sheet | None:
-    sheet = Sheet([], row_height=1.5, has_single_panels=False)
+    sheet = Sheet([], row_height=1.25, has_single_panels=False)
     for text, runs in study.examples_by_text.items():
         for system, items in ((system, run["subtrees"]) for system, run in runs.items() if run["subtrees"]):
             names = [

@@ -1,11 +1,14 @@
-"""A table as LaTeX that fits the text width of a paper, whatever the document's font size."""
+"""A table as LaTeX that fits a page of the ACL's style, whatever the document's font size."""
 
 import re
+from collections.abc import Iterator
 
-from nmt_neighbors.report.cells import LINE_LENGTH, Cell, Column, Table, spans
+from nmt_neighbors.report.cells import GAP, LINE_LENGTH, Cell, Column, Table, is_latin, length_of, spans
 
 _CHARACTER = 4.8  # points; every cell is a box of its column's width, so no table is wider than LINE_LENGTH of these
-_LATIN = "ĀāĂăĄąĆćČčĊċĎďĘęĚěĞğĠġİıŁłŃńŇňŐőŒœŘřŚśŞşŠšŤťŮůŰűŹźŻżŽž‘’‚“”„–—…€σ−▁"  # beyond Latin-1, for pdflatex
+_LINE, _SMALL_LINE, _RULES = 10, 8, 20  # points
+_TALLEST = 620  # points. The page has 702, and a caption needs the rest
+_LONGEST_CELL = 400  # characters
 _COMMANDS = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -25,55 +28,93 @@ _COMMANDS = {character: f"\\{character}" for character in "&%$#_{}"} | {
 
 
 def _character(character: str) -> str:
-    if character < "\u0100" or character in _LATIN:
+    if is_latin(character):
         return _COMMANDS.get(character, character)
     return rf"\ifdefined\Umathcode {character}\else U+{ord(character):04X}\fi{{}}"  # XeTeX and LuaTeX can set it
 
 
-def _escape(plain: str, width: int) -> str:
-    """A word that is longer than `width` may be broken anywhere."""
-    words = [(r"\hskip0pt " if len(word) > width else "").join(map(_character, word)) for word in plain.split(" ")]
-    return re.sub(r"([-,'])(?=\1)", r"\1{}", " ".join(words))  # no ligatures
+def _lines(text: str, width: float) -> list[str]:
+    """Break the text here and not in LaTeX, so that the table's height is known. A long word is broken anywhere."""
+    lines = [""]
+    for word in text.split():
+        if lines[-1] and length_of(f"{lines[-1]} {word}") > width:
+            lines.append("")
+        lines[-1] += " " * bool(lines[-1])
+        for character in word:
+            if lines[-1] and length_of(lines[-1] + character) > width:
+                lines.append("")
+            lines[-1] += character
+    most = int(_LONGEST_CELL // max(width, 14))
+    return lines if len(lines) <= most else [*lines[: most - 1], "…"]
 
 
-def _box(cell: Cell, width: int, alignment: str, edge: str = "t") -> str:
-    below = "".join(rf"\\[-1pt]\fontsize{{7}}{{8}}\selectfont {_escape(line, width)}" for line in cell.below)
-    text = _escape(cell.text, width) + below
-    return rf"\parbox[{edge}]{{{width * _CHARACTER:.1f}pt}}{{\{alignment}\strut {text}\strut}}"
+def _escape(plain: str) -> str:
+    return re.sub(r"([-,'])(?=\1)", r"\1{}", "".join(map(_character, plain)))  # no ligatures
 
 
-def _row(cells: list[Cell], block: list[Column], edge: str = "t") -> str:
-    alignments = ["raggedleft" if column.is_numeric else "raggedright" for column in block]
-    boxes = zip(cells, block, alignments, strict=True)
-    return " & ".join(_box(cell, column.width, alignment, edge) for cell, column, alignment in boxes) + r" \\"
+def _box(cell: Cell, width: float, alignment: str, edge: str) -> tuple[str, int]:
+    """Return the cell and its height."""
+    lines = _lines(cell.text, width)
+    below = "".join(rf"\\\fontsize{{7}}{{{_SMALL_LINE}}}\selectfont\mbox{{{_escape(line)}}}" for line in cell.below)
+    text = r"\\".join(rf"\mbox{{\strut {_escape(line)}}}" for line in lines) + below
+    box = rf"\parbox[{edge}]{{{width * _CHARACTER:.1f}pt}}{{\{alignment}{text}\strut}}"
+    return box, _LINE * (len(lines) + len(cell.below))
 
 
-def _across(text: str, columns: list[Column], alignment: str, edge: str = "t") -> str:
-    width = min(sum(column.width + 1 for column in columns), LINE_LENGTH) - 1
-    return rf"\multicolumn{{{len(columns)}}}{{@{{}}l@{{}}}}{{{_box(Cell(text, []), width, alignment, edge)}}}"
+def _row(cells: list[Cell], block: list[Column], edge: str = "t") -> tuple[str, int]:
+    alignments = ("raggedleft" if column.is_numeric else "raggedright" for column in block)
+    boxes = [_box(cell, column.width, own, edge) for cell, column, own in zip(cells, block, alignments, strict=True)]
+    return " & ".join(box for box, _ in boxes) + r" \\", max(height for _, height in boxes)
 
 
-def _block(block: list[Column], headings: list[str]) -> str:
-    lines = [rf"\begin{{tabular}}{{@{{}}{'l' * len(block)}@{{}}}}", r"\toprule"]
+def _across(text: str, columns: list[Column], alignment: str, edge: str = "t") -> tuple[str, int]:
+    width = min(sum(column.width + GAP for column in columns), LINE_LENGTH) - GAP
+    box, height = _box(Cell(text, []), width, alignment, edge)
+    return rf"\multicolumn{{{len(columns)}}}{{l}}{{{box}}}", height
+
+
+def _header(block: list[Column]) -> tuple[str, int]:
     groups, rules, first = [], "", 1
     for group, columns in spans(block):
         groups.append(_across(group, columns, "centering", "b"))
-        rules += rf"\cmidrule(l){{{first}-{first + len(columns) - 1}}}" if group else ""
+        rules += rf"\cmidrule(lr){{{first}-{first + len(columns) - 1}}}" if group else ""
         first += len(columns)
-    lines += [" & ".join(groups) + rf" \\ {rules}"] if groups else []
-    lines += [_row([Cell(column.name, []) for column in block], block, "b"), r"\midrule"]
-    for row, heading in enumerate(headings):
-        if heading:
-            lines.append(r"\addlinespace " * bool(row) + _across(heading, block, r"raggedright\itshape") + r" \\")
-        lines.append(_row([column.cells[row] for column in block], block))
-    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}"])
+    names, height = _row([Cell(column.name, []) for column in block], block, "b")
+    lines = [rf"\begin{{tabular}}{{{'l' * len(block)}}}", r"\toprule"]
+    lines += [" & ".join(box for box, _ in groups) + rf" \\ {rules}"] if groups else []
+    return "\n".join([*lines, names, r"\midrule"]), _RULES + height + max((own + 6 for _, own in groups), default=0)
 
 
-def of(table: Table) -> str:
-    """Return one box, in which blocks of columns stand one above the other."""
-    blocks = " \\\\ \\addlinespace\n".join(_block(block, table.headings) for block in table.blocks)
-    return (
-        "% Needs \\usepackage{booktabs} and \\usepackage[T1]{fontenc}.\n"
-        rf"{{\fontsize{{8}}{{10}}\selectfont\setlength{{\tabcolsep}}{{{_CHARACTER / 2}pt}}%"
-        f"\n\\begin{{tabular}}{{@{{}}l@{{}}}}\n{blocks}\n\\end{{tabular}}}}%\n"
-    )
+def _stretches(block: list[Column], headings: list[str]) -> Iterator[tuple[str, int]]:
+    """Yield the block as tables that each fit a page, with their heights. Each repeats the header and its heading."""
+    (header, header_height), end = _header(block), "\\bottomrule\n\\end{tabular}"
+    lines, height, heading = [header], header_height, ""
+    for number, own_heading in enumerate(headings):
+        heading = own_heading or heading
+        title, title_height = _across(heading, block, r"raggedright\itshape")
+        row, row_height = _row([column.cells[number] for column in block], block)
+        if len(lines) > 1 and height + row_height + (title_height + 4) * bool(own_heading) > _TALLEST:
+            yield "\n".join([*lines, end]), height
+            lines, height = [header], header_height
+        if heading and (own_heading or len(lines) == 1):
+            lines.append(r"\addlinespace " * (len(lines) > 1) + title + r" \\")
+            height += title_height + 4
+        lines.append(row)
+        height += row_height
+    yield "\n".join([*lines, end]), height
+
+
+def of(table: Table) -> list[str]:
+    """Return a box for each page. In it, blocks of columns stand one above the other."""
+    pages: list[list[str]] = []
+    free = 0
+    for stretch, height in (each for block in table.blocks for each in _stretches(block, table.headings)):
+        if height > free:
+            pages.append([])
+            free = _TALLEST
+        pages[-1].append(stretch)
+        free -= height + 6
+    start = "% Needs \\usepackage{booktabs} and \\usepackage[T1]{fontenc}.\n"
+    start += rf"{{\fontsize{{8}}{{{_LINE}}}\selectfont\setlength{{\tabcolsep}}{{{GAP * _CHARACTER / 2}pt}}%"
+    start += "\n\\begin{tabular}{@{}l@{}}\n"
+    return [start + " \\\\ \\addlinespace\n".join(blocks) + "\n\\end{tabular}}%\n" for blocks in pages]

@@ -21,7 +21,9 @@ def _kind(study: Study, name: str) -> str:
         return f"decoder of {system['decoder']['of']}"
     if "arch" in system:
         return f"{_ARCHITECTURES[system['arch']]}, trained here"
-    return system.get("huggingface", {}).get("model") or ("fairseq checkpoint" if "fairseq" in system else "bundles")
+    if "prompt" in (model := system.get("huggingface", {})):
+        return f"{model['model']}, prompted" + " as a chat" * ("chat" in model)
+    return model.get("model") or ("fairseq checkpoint" if "fairseq" in system else "bundles")
 
 
 def _layers(layers: list[int]) -> str | None:
@@ -58,7 +60,8 @@ def texts(study: Study) -> str:
         pairs = int(background.counts.query("set == 'train' and step == 'kept'")["pairs"].sum())
         sentences.append(f"Training used {pairs:,} sentence pairs of {named('train')}.")
         trained = [background.config["systems"][study.base(run.system)] for run in background.trainings]
-        if pairs < _TINY_PAIRS or min(system["model"]["embed_dim"] for system in trained) < _TINY_WIDTH:
+        is_tiny = pairs < _TINY_PAIRS or min(system["model"]["embed_dim"] for system in trained) < _TINY_WIDTH
+        if is_tiny and study.is_like_the_paper:
             sentences.append(
                 "These models are tiny beside the paper's (4.4 million pairs, embeddings of 512 dimensions), so they "
                 "neither confirm nor refute it."

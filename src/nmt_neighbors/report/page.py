@@ -1,7 +1,7 @@
 """Writing report.html, with its tables as TSV and LaTeX and its figures as PDF and PNG."""
 
+import json
 from pathlib import Path
-from typing import Any
 
 import jinja2
 import yaml
@@ -9,27 +9,38 @@ import yaml
 from nmt_neighbors.analysis.stored import Analysis
 from nmt_neighbors.files import atomic
 from nmt_neighbors.files.locations import FINDINGS
-from nmt_neighbors.report import cells, comparisons, findings, items, opening, provenance, queries
+from nmt_neighbors.report import (
+    cells,
+    changes,
+    comparisons,
+    contents,
+    findings,
+    fonts,
+    items,
+    opening,
+    provenance,
+    queries,
+)
 from nmt_neighbors.report.background import Background
-from nmt_neighbors.report.contents import CHAPTERS, FILES_ONLY, LAYERS, QUERIES, SYSTEMS
 from nmt_neighbors.report.study import Study
 
-_ITEMS = [SYSTEMS, QUERIES, LAYERS, *(item for chapter in CHAPTERS.values() for item in chapter), *FILES_ONLY]
 _FORMS = ("tables/{}.tsv", "tables/{}.tex", "figures/{}.png", "figures/{}.pdf")
-EXPORTS = [FINDINGS, *(form.format(item.file) for item in _ITEMS for form in _FORMS)]  # the names that it may write
+_NAMES = [changes.FILES, *(item.file for item in contents.FIXED)]
+EXPORTS = [FINDINGS, *(form.format(name) for name in _NAMES for form in _FORMS)]  # the names that it may write
 
 
 def write(analysis: Analysis, background: Background, folder: Path) -> None:
     """Write report.html, tables/ and figures/ into an empty folder."""
     study = Study(analysis, background)
-    written = {item.file: (item, items.write(item, study, folder)) for item in _ITEMS}
-    claims = comparisons.by_claim(study)
-    if not claims:  # their table is written all the same, and says what each would need
-        del written["claims"]
-    shown: dict[str, Any] = {file: item._asdict() | parts for file, (item, parts) in written.items() if parts}
-    chapters = {title: [shown[item.file] for item in own if item.file in shown] for title, own in CHAPTERS.items()}
+    chapters, files_only = contents.chapters(study), contents.files_only(study)
+    families, lacking = fonts.for_text(json.dumps([study.systems, study.examples_by_text], ensure_ascii=False))
+    everything = [*contents.OPENING, *(item for chapter in chapters.values() for item in chapter), *files_only]
+    shown = {item.file: parts for item in everything if (parts := items.write(item, study, folder, families))}
     stated = findings.of(study)
     atomic.write_text(folder / FINDINGS, findings.as_text(study, stated))
+
+    def present(some: list[items.Item]) -> list[dict[str, object]]:
+        return [shown[item.file] for item in some if item.file in shown]
 
     loader = jinja2.FileSystemLoader(Path(__file__).parent)
     environment = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
@@ -40,8 +51,10 @@ def write(analysis: Analysis, background: Background, folder: Path) -> None:
         makeup=queries.sentences(study),
         findings=stated,
         shown=shown,
-        chapters={title: own for title, own in chapters.items() if own},
-        claims=claims,
+        chapters={title: present(own) for title, own in chapters.items() if present(own)},
+        files_only=present(files_only),
+        lacks_a_font=bool(lacking),
+        claims=comparisons.by_claim(study) if study.is_like_the_paper else [],
         provenance=provenance.tables(study),
         references=provenance.references(study),
         config=provenance.without_passwords(yaml.safe_dump(background.config, sort_keys=False, allow_unicode=True)),

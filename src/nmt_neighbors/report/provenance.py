@@ -124,12 +124,12 @@ def tables(study: Study) -> dict[str, pd.DataFrame]:
     for name in _PACKAGES.split():
         with contextlib.suppress(metadata.PackageNotFoundError):
             versions[name] = metadata.version(name)
-    background = study.background
+    background, signed = study.background, [study.metrics, *([study.across.metrics] if study.across else [])]
     frames = {
         "The run": _run(study),
         "Where the data came from": pd.DataFrame(_data(study), columns=["input", "origin"]),
         "Checksums of data and models": pd.DataFrame(background.checksums.items(), columns=["input", "checksum"]),
-        "Signatures": study.metrics[["direction", "system", "signature"]].drop_duplicates(),
+        "Signatures": pd.concat(rows[["direction", "system", "signature"]] for rows in signed).drop_duplicates(),
         "Sentence pairs: read, dropped by each filter, drawn and kept": (
             pd.DataFrame() if background.counts is None else background.counts.query("pairs > 0")
         ),

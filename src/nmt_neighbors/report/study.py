@@ -1,11 +1,13 @@
 """Everything that a report shows."""
 
+import re
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from nmt_neighbors.analysis.across import measured_across
 from nmt_neighbors.analysis.index import Role
 from nmt_neighbors.analysis.stored import Analysis
 from nmt_neighbors.bundle.contents import LABEL, SAME_WORD
@@ -35,8 +37,9 @@ class Study:
         self.name = analysis.index.name
         self.settings = analysis.runs[0].settings
         self.metrics, self.runs = analysis.measured()
-        self.overlap = analysis.overlap()
-        self.background = background
+        self.overlap, self.across = analysis.overlap(), measured_across(analysis)
+        self.changes, self.background = analysis.changes(), background
+        self.own_metrics: list[str] = self.runs[0].get("own_metrics", [])
         self._roles = analysis.index.roles
         self.unit = "word" if self.runs[0]["pool"] else "piece"
         # What is compared reads one text: a direction's source, or for its decoders its target.
@@ -66,6 +69,42 @@ class Study:
         is_itself_one = self.base(system) != system or self._role(system).untrained
         return self.is_control(translator) if translator else is_itself_one
 
+    def untrained(self, system: str) -> str | None:
+        """Return the system's untrained control, or for a decoder that of its translator's."""
+        translator = self._role(system).decoder_of
+        for other in self.systems:
+            model = self._role(self._role(other).decoder_of or other)
+            is_of_its_kind = bool(self._role(other).decoder_of) == bool(translator)
+            if is_of_its_kind and model.untrained and model.control_of == (translator or system):
+                return other
+        return None
+
+    @cached_property
+    def is_like_the_paper(self) -> bool:
+        """Whether some direction has the paper's two architectures."""
+        return any(
+            {"lstm", "transformer"} <= {self.arch(system) for system in own}
+            for _, own in self.metrics.groupby("direction")["system"].unique().items()
+        )
+
+    @cached_property
+    def against_the_paper(self) -> str:
+        """Return how far the paper's own figures can be compared with these."""
+        config, signatures = self.background.config, " ".join(self.metrics["signature"].unique())
+        trained = [system["model"] for system in config.get("systems", {}).values() if system.get("arch")]
+        differences = {
+            "training data": not re.search("wmt15|commoncrawl", str(config.get("corpus", {}).get("train"))),
+            "sizes of the models": any(model["embed_dim"] != 512 for model in trained),
+            "German wordnet": "open-german" in signatures,
+            "parser": "parser:corenlp" not in signatures,
+            "unit": self.unit == "word",
+        }
+        if named := [name for name, differs in differences.items() if differs]:
+            return (
+                f"The paper's figures cannot be compared with these, since this run differs in its {', '.join(named)}."
+            )
+        return "The paper leaves out some of its settings, so its figures can be compared with these only roughly."
+
     @cached_property
     def systems(self) -> list[str]:
         return list(self.metrics["system"].unique())
@@ -83,6 +122,10 @@ class Study:
     @cached_property
     def has_layers(self) -> bool:
         return bool(self.metrics.groupby("system")["layer"].nunique().max() > 1)
+
+    @cached_property
+    def top_layers(self) -> dict[str, int]:
+        return self.metrics.groupby("system")["layer"].max().to_dict()
 
     @cached_property
     def with_halves(self) -> set[str]:
@@ -195,13 +238,17 @@ class Study:
     @cached_property
     def _all_notes(self) -> dict[str, list[str]]:
         """Each note, with the runs that it is about."""
-        noted = [(note, run) for run in self.runs for note in run["notes"]]
+        noted = [(note, run) for run in self.runs + (self.across.runs if self.across else []) for note in run["notes"]]
         noted += [(note, run) for note, runs in of_different_queries(self.runs) for run in runs]
         for row in self.background.translations:
             noted += [(note, row) for note in row.get("notes", [])]
             if "bleu" not in row:
-                noted.append(("It has no decoder, so it gets no BLEU.", row))
-            elif row["too_long"]:
+                noted.append(("It has no decoder or `prompt`, so it gets no BLEU.", row))
+            if row.get("unfinished"):
+                noted.append(
+                    (f"{row['unfinished']} translations of {row['test_set']} hit the limit on their length.", row)
+                )
+            if row.get("too_long"):
                 noted.append(
                     (f"{row['too_long']} lines of {row['test_set']} were too long, and are scored as empty.", row)
                 )
@@ -211,4 +258,5 @@ class Study:
         for name, about in self.background.suites.items():
             for note in about["notes"]:
                 subjects.setdefault(note, {})[f"Suite {name}"] = None
+        subjects |= {note: {"Across languages": None} for note in self.background.notes}
         return {note: list(runs) for note, runs in subjects.items()}

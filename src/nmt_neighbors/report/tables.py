@@ -11,7 +11,7 @@ from nmt_neighbors.report.cells import with_interval
 from nmt_neighbors.report.study import RUN, SYNTAX, Study, name_of
 
 _VIEWS = ("all", "other")
-_WITH_CHANCE = ("embedding", "wordnet", "wordnet_related", SYNTAX)  # in the overview
+_WITH_CHANCE = ("same_token", "embedding", "wordnet", "wordnet_related", SYNTAX)  # in the overview
 
 
 def runs_of(rows: pd.DataFrame) -> Iterator[tuple[str, str, pd.DataFrame]]:
@@ -44,14 +44,22 @@ def frame_of(rows: list[dict[str, Any]]) -> pd.DataFrame:
     return frame.astype({name: "Int64" for name in frame if name in ("queries", "layer") or name.startswith("paper")})
 
 
+def _in_the_paper(study: Study, system: str, direction: str) -> tuple[str, str]:
+    """Return the key of the paper's figures for this system. In a run without its two architectures, none has any."""
+    return (study.arch(system) or "") * study.is_like_the_paper, direction
+
+
 def bleu(study: Study) -> pd.DataFrame:
     scored = pd.DataFrame(
-        [row for row in study.background.translations if "bleu" in row], columns=[*RUN, "test_set", "bleu", "chrf"]
+        [row for row in study.background.translations if "bleu" in row],
+        columns=[*RUN, "test_set", "bleu", "chrf", "signature"],
     )
     rows = []
     for direction, system, scores in runs_of(scored):
-        published = dict(zip(paper.TEST_SETS, paper.BLEU.get((study.arch(system) or "", direction), ()), strict=False))
-        base = {"direction": direction, "system": system}
+        published = dict(
+            zip(paper.TEST_SETS, paper.BLEU.get(_in_the_paper(study, system, direction), ()), strict=False)
+        )
+        base = {"direction": direction, "system": system, "signature": scores["signature"].iloc[0]}
         for name, seeds in scores.groupby("test_set", sort=False):
             sources = study.background.config["corpus"]["test"][name]
             theirs = next((published.pop(known) for known in list(published) if sources == [known]), None)
@@ -64,7 +72,7 @@ def bleu(study: Study) -> pd.DataFrame:
 def coverage(study: Study, metric: str) -> pd.DataFrame:
     rows = []
     for direction, system, ours in runs_of(study.select(part="full", group="all", metric=metric)):
-        published = paper.COVERAGE[metric].get((study.arch(system) or "", direction), [(None, None)] * len(paper.POS))
+        published = paper.COVERAGE[metric].get(_in_the_paper(study, system, direction), [(None, None)] * len(paper.POS))
         for pos, (percent, variance) in zip(paper.POS, published, strict=True):
             if (queries := _get(ours, "n", pos=pos)) is None:
                 continue
@@ -72,63 +80,52 @@ def coverage(study: Study, metric: str) -> pd.DataFrame:
             for view in _VIEWS:
                 row |= measured(ours, f"{view}: %", pos=pos, view=view)
                 for name, column in (("σ²", "variance"), ("chance", "chance"), ("matched", "chance_matched")):
-                    row[f"{view}: {name}"] = _get(ours, column, 100, pos=pos, view=view)
+                    if name != "σ²" or study.is_like_the_paper:
+                        row[f"{view}: {name}"] = _get(ours, column, 100, pos=pos, view=view)
             rows.append(row | {"paper: %": percent, "paper: σ²": variance})
     return frame_of(rows)
 
 
 def parseval(study: Study) -> pd.DataFrame:
-    names = dict(
-        zip(paper.PARSEVAL_METRICS, ("precision", "recall", "matched", "crossing", "tag accuracy"), strict=True)
-    )
-    shown = names | {
-        "same_length": "same length",
-        "equal_length_precision": "precision at same length",
-        "same_subtree": "same phrase",
-        "other_sentence_precision": "precision in other sentences",
+    names = {
+        "parseval_precision": "precision %: overall",
+        "equal_length_precision": "precision %: at same length",
+        "other_sentence_precision": "precision %: in other sentences",
+        "parseval_recall": "recall %",
+        "tag_accuracy": "tag accuracy %",
+        "matched_brackets": "brackets: matched",
+        "cross_brackets": "brackets: crossing",
+        "same_length": "same length %",
+        "same_subtree": "same phrase %",
     }
-    rows = []
-    for direction, system, ours in runs_of(study.select(part="full", group="all", pos="ALL", metric=list(shown))):
+    scale, rows = {metric: 100 if "%" in name else 1 for metric, name in names.items()}, []
+    for direction, system, ours in runs_of(study.select(part="full", group="all", pos="ALL", metric=list(names))):
         base = {"direction": direction, "system": system}
         for view in _VIEWS:
             row = base | {"view": view, "queries": _get(ours, "n", view=view)}
-            for metric, name in shown.items():
-                row |= measured(ours, name, 1, metric=metric, view=view)
+            for metric, name in names.items():
+                row |= measured(ours, name, scale[metric], metric=metric, view=view)
             rows.append(row)
         for label, level in (("chance", "chance"), ("matched chance", "chance_matched")):
-            values = {name: _get(ours, level, metric=metric, view="other") for metric, name in shown.items()}
-            if pd.notna(values["precision"]):
+            values = {
+                name: _get(ours, level, scale[metric], metric=metric, view="other") for metric, name in names.items()
+            }
+            if pd.notna(values["recall %"]):
                 rows.append(base | {"view": label} | values)
-        if published := paper.PARSEVAL.get((study.arch(system) or "", direction)):
-            rows.append(base | {"view": "paper"} | dict(zip(names.values(), published, strict=True)))
+        if published := paper.PARSEVAL.get(_in_the_paper(study, system, direction)):
+            values = {
+                names[metric]: scale[metric] * value
+                for metric, value in zip(paper.PARSEVAL_METRICS, published, strict=True)
+            }
+            rows.append(base | {"view": "paper"} | values)
     return frame_of(rows)
-
-
-def parseval_in_percent(table: pd.DataFrame) -> pd.DataFrame:
-    """The TSV file has the paper's fractions, and readers get the scale of the other tables."""
-    names = {
-        "precision": "precision %: overall",
-        "precision at same length": "precision %: at same length",
-        "precision in other sentences": "precision %: in other sentences",
-        "recall": "recall %",
-        "tag accuracy": "tag accuracy %",
-        "matched": "brackets: matched",
-        "crossing": "brackets: crossing",
-        "same length": "same length %",
-        "same phrase": "same phrase %",
-    }
-    shown = table[[*RUN, "view"]].copy()
-    for (old, new), end in itertools.product(names.items(), ("", " low", " high")):
-        if old + end in table:
-            shown[new + end] = table[old + end] * (100 if "%" in new else 1)
-    return shown
 
 
 def halves(study: Study) -> pd.DataFrame:
     rows = []
     chosen = study.select(group="all", metric=["embedding", "wordnet"], part=["forward", "backward"])
     for direction, system, ours in runs_of(chosen):
-        comparable = (study.arch(system), direction) == ("lstm", "en-de")
+        comparable = _in_the_paper(study, system, direction) == ("lstm", "en-de")
         for view in [*_VIEWS, *(["paper"] if comparable else [])]:
             for index, pos in enumerate(paper.POS):
                 values: dict[str, Any] = {}
@@ -141,10 +138,9 @@ def halves(study: Study) -> pd.DataFrame:
     return frame_of(rows)
 
 
-def overview(study: Study) -> pd.DataFrame:
-    """Every analysed layer, with the metrics that explain the others."""
+def overview_columns(study: Study) -> dict[str, str]:
     over = "content words" if study.has_content_words else "all queries"
-    shown = {
+    return {
         "same_token": "same token %",
         "same_sentence": "same sentence %",
         "embedding": "embedding %",
@@ -154,7 +150,11 @@ def overview(study: Study) -> pd.DataFrame:
         "in_lexicon": f"{over}: in lexicon %",
         SYNTAX: "PARSEVAL in other sentences %",
     }
-    rows = []
+
+
+def overview(study: Study) -> pd.DataFrame:
+    """Every analysed layer, with the metrics that explain the others."""
+    shown, rows = overview_columns(study), []
     overall = study.headlines(study.averaged.query("part == 'full' and space == 'raw'"))
     for direction, system, ours in runs_of(overall):
         for (layer, view), some in ours.groupby(["layer", "view"]):

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 from matplotlib.ticker import MaxNLocator, NullLocator
 
-from nmt_neighbors.report.drawing import Panel, Sheet, chance_lines, line
+from nmt_neighbors.report.drawing import Panel, Sheet, chance_lines, line, whole_ticks
 from nmt_neighbors.report.study import SYNTAX, Study, name_of
 
 _MAIN = [("same_token", "all"), *((metric, "other") for metric in ("wordnet", "wordnet_related", SYNTAX, "embedding"))]
@@ -17,7 +17,7 @@ Ticks = Callable[[Any, list[int]], None]
 
 
 def _whole_numbers(axes: Any, values: list[int]) -> None:
-    axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
+    whole_ticks(axes)
 
 
 def _draw(study: Study, rows: pd.DataFrame, x: str, label: str, ticks: Ticks, axes: Any) -> None:
