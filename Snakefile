@@ -52,6 +52,7 @@ rule all:
         f"{OUT}/bleu.tsv",
         f"{OUT}/explorer.html",
         [f"{OUT}/contrastive.tsv"] if experiment.suites else [],
+        [f"{OUT}/across.tsv"] if experiment.across else [],
         [] if experiment.unit else [f"{OUT}/text/unit.txt", *annotated_texts()],
     localrule: True
 
@@ -63,5 +64,6 @@ include: "rules/train.smk"
 include: "rules/encode.smk"
 include: "rules/annotate.smk"
 include: "rules/analyze.smk"
+include: "rules/across.smk"
 include: "rules/contrastive.smk"
 include: "rules/report.smk"

@@ -130,7 +130,11 @@ rule search:
 
 measure_jobs = plan.jobs(
     "measure",
-    settings=lambda w: {"files": experiment.files(experiment.run(w), chosen_unit()), "neighbors": experiment.search},
+    settings=lambda w: {
+        "files": experiment.files(experiment.run(w), chosen_unit()),
+        "neighbors": experiment.search,
+        "own": experiment.own_metrics,
+    },
     need=Need(mem_mb=(2000, 500), runtime=(20, 10)),
 )
 
@@ -162,18 +166,19 @@ overlap_jobs = plan.jobs(
         "runs": [experiment.files(run, chosen_unit(), annotated=False) for run in experiment.runs],
         "neighbors": experiment.search,
     },
-    need=Need(mem_mb=(2000, 50), runtime=(15, 2)),
+    need=Need(mem_mb=(3500, 50), runtime=(20, 4)),
 )
 
 
 rule overlap:
-    """How many neighbours each two models, and each two layers of a model, have in common."""
+    """How far each two models, and each two layers of a model, agree, and in which words two models differ."""
     input:
         unpack(overlap_jobs.files),
         stored=lambda w: stored_runs(w, annotated=False),
     output:
         table=report(f"{OUT}/overlap.tsv", "captions/overlap.rst", category="Results"),
-        stored=f"{OUT}/measured/overlap.parquet",
+        words=f"{OUT}/changes.tsv",
+        stored=[f"{OUT}/measured/overlap.parquet", f"{OUT}/measured/changes.parquet"],
     log:
         f"{OUT}/logs/overlap.log",
     conda:
@@ -199,7 +204,7 @@ rule index:
     """The list of the analysis's files, by which the report, the explorer, `show` and `load` read it."""
     input:
         unpack(index_jobs.files),
-        stored=stored_runs,
+        stored=whole_analysis,
     output:
         index=f"{OUT}/runs.json",
     log:

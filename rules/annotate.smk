@@ -74,8 +74,8 @@ gold_jobs = plan.jobs(
     "gold",
     settings=lambda w: {
         "language": w.language,
-        "sources": corpus.sources("heldout"),
-        "languages": corpus.languages_of("heldout"),
+        "sources": corpus.sources("heldout", corpus.read_with(w.language)),
+        "languages": corpus.read_with(w.language),
         "names": cfg.corpus.labels,
         "limit": cfg.corpus.max_heldout,
     },
@@ -123,6 +123,7 @@ rule relations:
         own_bundles=lambda w: [f"{OUT}/bundles/{run.path}" for run in experiment.bundles if run.language == w.language],
     output:
         table=f"{OUT}/relations/{{language}}.parquet",
+        concepts=f"{OUT}/concepts/{{language}}.parquet",
     log:
         f"{OUT}/logs/relations/{{language}}.log",
     priority: 20

@@ -32,7 +32,7 @@ score_jobs = plan.jobs(
     "score",
     version=2,
     settings=lambda w: {**experiment.model(w), "normalization": cfg.contrastive.normalization},
-    need=Need(mem_mb=(3000, 6000), runtime=(60, 600), threads=(1, 8), gpus=1),
+    need=need_of_model(mem_mb=(3000, 6000), runtime=(60, 600)),
 )
 
 

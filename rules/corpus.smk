@@ -56,8 +56,8 @@ if "heldout" in corpus.given:
         need=PREPARING,
         settings={
             "name": "heldout",
-            "sources": corpus.sources("heldout"),
-            "languages": corpus.languages_of("heldout"),
+            "sources": corpus.sources("heldout", sorted(corpus.first_languages)),
+            "languages": sorted(corpus.first_languages),
             "filters": Rules(max_words=0, max_pairs=cfg.corpus.max_heldout),
         },
     )
@@ -67,8 +67,8 @@ if "heldout" in corpus.given:
         input:
             unpack(prepare_heldout_jobs.files),
         output:
-            text=tokenized_text("heldout"),
-            plain=plain_text("heldout"),
+            text=in_results(f"corpus/heldout.{language}" for language in sorted(corpus.first_languages)),
+            plain=in_results(f"corpus/plain/heldout.{language}" for language in sorted(corpus.first_languages)),
             counts=f"{OUT}/corpus/counts/heldout.tsv",
         log:
             f"{OUT}/logs/prepare_heldout.log",
@@ -82,6 +82,41 @@ if "heldout" in corpus.given:
             launch=prepare_heldout_jobs.launch,
         shell:
             "{params.launch} workflow/scripts/prepare_set.py {log:q} {threads} {resources.gpu} {resources.runtime}"
+
+
+prepare_language_jobs = plan.jobs(
+    "prepare_language",
+    version=1,
+    need=PREPARING,
+    settings=lambda w: {
+        "sources": corpus.sources("heldout", corpus.read_with(w.language)),
+        "languages": corpus.read_with(w.language),
+        "filters": Rules(max_words=0, max_pairs=cfg.corpus.max_heldout),
+    },
+)
+
+
+rule prepare_language:
+    """Tokenise the held-out text in a third or further language."""
+    input:
+        unpack(prepare_language_jobs.files),
+    output:
+        text=f"{OUT}/corpus/heldout.{{language}}",
+        plain=f"{OUT}/corpus/plain/heldout.{{language}}",
+    log:
+        f"{OUT}/logs/prepare_language/{{language}}.log",
+    wildcard_constraints:
+        language=one_of(corpus.further_languages if "heldout" in corpus.given else []),
+    conda:
+        plan.environment
+    threads: prepare_language_jobs.threads
+    resources:
+        **prepare_language_jobs.resources,
+    params:
+        settings=prepare_language_jobs.settings,
+        launch=prepare_language_jobs.launch,
+    shell:
+        "{params.launch} workflow/scripts/prepare_language.py {log:q} {threads} {resources.gpu} {resources.runtime}"
 
 
 prepare_valid_jobs = plan.jobs(

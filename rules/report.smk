@@ -1,3 +1,5 @@
+from nmt_neighbors.config import across
+
 MEASURED = [f"{OUT}/measured/{run.path}.parquet" for run in experiment.runs]
 SCORES = [f"{OUT}/translations/{run.path}/{test}.json" for run, test in experiment.translations]
 
@@ -73,7 +75,8 @@ rule explorer:
     input:
         unpack(explorer_jobs.files),
         index=f"{OUT}/runs.json",
-        stored=stored_runs,
+        stored=whole_analysis,
+        changes=f"{OUT}/measured/changes.parquet",
     output:
         page=report(f"{OUT}/explorer.html", "captions/explorer.rst", category="Results"),
     log:
@@ -94,6 +97,7 @@ report_jobs = plan.jobs(
     "report",
     settings={
         "models": TRAINED,
+        "notes": list(across.notes(cfg)),
         "shown": cfg.model_dump(exclude={"device", "limits", "cluster", "downloads", "neighbors"}),
     },
     untracked=lambda w: {"config": cfg.as_dict(), **experiment.provenance()},
@@ -106,8 +110,8 @@ rule report:
     input:
         unpack(report_jobs.files),
         index=f"{OUT}/runs.json",
-        measured=MEASURED,
-        overlap=f"{OUT}/measured/overlap.parquet",
+        measured=MEASURED + MEASURED_ACROSS,
+        overlap=[f"{OUT}/measured/overlap.parquet", f"{OUT}/measured/changes.parquet"],
         scores=SCORES,
         models=model_folders(TRAINED),
         accuracy=f"{OUT}/contrastive/accuracy.parquet" if experiment.suites else [],

@@ -60,11 +60,11 @@ def test_show_in_an_ascii_locale(tmp_path):
 
 def test_the_memory_that_is_in_use_counts_against_the_limit(tmp_path):
     bundle = bundles.write(tmp_path / "bundle", [["a", "b", "c"]] * 1000)
-    limited = ["bash", "-c", 'ulimit -v 1500000; exec "$@"', "bash", *COMMAND]
+    limited = ["bash", "-c", 'ulimit -v 2400000; exec "$@"', "bash", *COMMAND]
     done = subprocess.run(
-        [*limited, "neighbors", bundle, "--k", "1000", "--out", tmp_path / "out"], capture_output=True
+        [*limited, "neighbors", bundle, "--k", "2990", "--out", tmp_path / "out"], capture_output=True
     )
-    assert b"need about 0.5 GB" in done.stderr and b"Traceback" not in done.stderr
+    assert b"need about 1.4 GB" in done.stderr and b"Traceback" not in done.stderr
 
 
 def test_an_endless_line_is_refused_from_its_start(tmp_path, monkeypatch):

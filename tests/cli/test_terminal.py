@@ -54,7 +54,9 @@ def test_a_run_shows_its_progress_and_ends_with_the_findings(folder):
     )
     ending = shown[shown.index("steps are done") :]
     assert (
-        "WordNet covers" in ending and "results/tiny/report.html" in ending and "results/tiny/explorer.html" in ending
+        "related in meaning" in ending
+        and "results/tiny/report.html" in ending
+        and "results/tiny/explorer.html" in ending
     )
     assert "Nothing to be done" in in_a_terminal(folder)[1]
 

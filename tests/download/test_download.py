@@ -1,10 +1,12 @@
 import hashlib
+import json
 import random
 import shutil
 import zipfile
 
 import mirror
 import pytest
+from huggingface_hub.constants import HUGGINGFACE_CO_URL_HOME
 from project import Project
 
 from nmt_neighbors import InputError
@@ -88,3 +90,26 @@ def test_the_paper_preset_plans_four_trainings_without_a_request(server, tmp_pat
     planned = Project(tmp_path, {"extends": "paper", "downloads": downloads}).planned()
     assert (planned["train"], planned["translate"], planned["annotate"]) == (4, 16, 20)
     assert not server.requests and not (tmp_path / "cache").exists()
+
+
+def test_stanza_leaves_no_copy_in_hugging_faces_cache(server, tmp_path, monkeypatch):
+    model = server.root / "nlp/stanza/resolve/v1/tokenize/toy.pt"
+    model.parent.mkdir(parents=True)
+    model.write_bytes(BODY)
+    english = {"lang_name": "English", "tokenize": {"toy": {"md5": MD5}}, "packages": {"default": {"tokenize": "toy"}}}
+    (server.root / "resources_1.json").write_text(json.dumps({"en": english}))
+    monkeypatch.setattr("nmt_neighbors.download.fetch.STANZA_PROCESSORS", "tokenize")
+    variables = {
+        "STANZA_RESOURCES_URL": server.url,
+        "STANZA_RESOURCES_VERSION": "1",
+        "STANZA_MODEL_URL": HUGGINGFACE_CO_URL_HOME + "nlp/stanza/resolve/v1/{filename}",
+        "HF_ENDPOINT": server.url,  # where the hub's library goes instead
+        "HF_HOME": str(tmp_path / "hub"),
+    }
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    cache = Cache({"cache": str(tmp_path / "cache")})
+    folder = cache.stanza("en")
+    fetch_all(cache)
+    copies = [path for path in tmp_path.rglob("*") if path.is_file() and path.stat().st_size == len(BODY)]
+    assert set(copies) == {model, folder / "en/tokenize/toy.pt"}

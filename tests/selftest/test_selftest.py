@@ -32,6 +32,7 @@ def test_it_passes_on_the_pretend_gpu(pretend_gpu, tmp_path):
     assert with_result(rows, "skipped") == {"two processes"} and len(with_result(rows, "pass")) == 24
 
 
+@pytest.mark.slow
 def test_on_a_cpu_it_skips_by_name_what_is_not_installed(tmp_path):
     (tmp_path / "sitecustomize.py").write_text(
         "import sys\nsys.modules.update(dict.fromkeys(['faiss', 'spacy', 'stanza', 'snakemake']))\n"

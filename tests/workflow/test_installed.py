@@ -71,9 +71,8 @@ def test_the_metrics_are_complete(installed):
 def test_the_report_is_whole_and_shows_the_metrics(installed):
     out = installed[1]
     page = (out / "report.html").read_text()
-    assert "Left out." not in page and not re.search(
-        r'src="(?!data:)|href="(?!data:|#|explorer.html|tables/|figures/)', page
-    )
+    assert "Left out." not in page and not re.search(r'src="(?!data:)', page)
+    assert all((out / name).is_file() for name in re.findall(r'href="(?!data:)([^#"]+)', page))
     for words in (
         "are tiny",
         "approximation",
@@ -81,7 +80,7 @@ def test_the_report_is_whole_and_shows_the_metrics(installed):
         "toy corpus.en",
         "fairseq",
         "peak_mb",
-        ">26.9<",  # the paper's BLEU
+        ">26.93<",  # the paper's BLEU
         "With fewer than three seeds",
     ):
         assert words in page
@@ -97,7 +96,7 @@ def test_the_report_is_whole_and_shows_the_metrics(installed):
     shown = {
         ("full", "other", "embedding", "NOUN"): tables[2].query("POS == 'NOUN'")["other: %"].item() / 100,
         ("full", "all", "wordnet", "ALL"): tables[3].query("POS == 'ALL'")["all: %"].item() / 100,
-        ("full", "other", "parseval_recall", "ALL"): tables[4].query("view == 'other'")["recall"].item(),
+        ("full", "other", "parseval_recall", "ALL"): tables[4].query("view == 'other'")["recall %"].item() / 100,
         ("backward", "all", "wordnet", "NOUN"): tables[5]
         .query("view == 'all' and POS == 'NOUN'")["wordnet: backward %"]
         .item()

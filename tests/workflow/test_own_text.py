@@ -168,10 +168,10 @@ def test_init_writes_a_config_that_plans_no_corpus_and_no_translation(tmp_path, 
 
 
 def test_the_pages_of_one_seed_with_labels_and_decoders(project, tmp_path):
-    pages.check_report(project.out, has_claims=True)
+    pages.check_report(project.out, like_the_paper=False)
     pages.check_exports(project.out, tmp_path)
     pages.check_explorer(project.out / "explorer.html")
-    assert "the share with the same deprel is" in (project.out / "report.html").read_text()
+    assert "it has the same deprel more often than by matched chance" in (project.out / "report.html").read_text()
 
 
 def test_the_served_explorer_takes_any_word_and_a_typed_sentence(project):
@@ -186,3 +186,25 @@ def test_the_served_explorer_takes_any_word_and_a_typed_sentence(project):
         assert not tab.locator("#sides b").count()
         tab.locator("#left .query a", has_text="sees").click()
         expect(tab.locator("#left .query mark")).to_have_text("sees")
+
+
+def test_a_typed_sentence_stays_as_it_was_typed_and_no_old_list_outlasts_its_server(project):
+    with pages.served(project.out) as address, pages.opened(address) as tab:
+        tab.fill("#typed", "The [dog] doesn't see 猫.")
+        tab.select_option("#view", "other")
+        expect(tab.locator("#typed")).to_have_value("The [dog] doesn't see 猫.")
+        tab.press("#typed", "Enter")
+        pages.query_of(tab)
+        words = tab.inner_text("#left .query .sentence")
+        expect(tab.locator("#left .remark")).to_contain_text("does not know all the pieces of")
+        tab.locator("#left .query a", has_text="see").click()
+        expect(tab.locator("#left .query mark")).to_have_text("see")
+        assert tab.inner_text("#left .query .sentence") == words and "doesn 't" in words
+
+        tab.evaluate("() => { window.fetch = () => new Promise(() => {}); }")
+        tab.select_option("#view", "all")
+        expect(tab.locator("#left .lists")).to_have_text("Searching…")
+        tab.evaluate("() => { window.fetch = () => Promise.reject(new Error()); }")
+        tab.fill("#search", "bird")
+        expect(tab.locator("#absent")).to_contain_text("The server does not answer")
+        expect(tab.locator(".neighbor:visible")).to_have_count(0)

@@ -95,7 +95,8 @@ def test_the_changelogs_way_keeps_the_costly_outputs(old, tmp_path):
         pytest.skip("its lists are too short for today's intervals")
     project = upgraded(old, tmp_path / "project")
     project.run("--touch")
-    assert set(project.planned("--forcerun", "measure")) == {"measure", "metrics", "report"}
+    cheap = {"relations", "measure", "overlap", "index", "metrics", "report", "explorer"}
+    assert set(project.planned("--forcerun", "measure")) == cheap
 
 
 def test_a_copy_without_metadata_or_store_is_made_again_without_training(old, tmp_path):
@@ -129,7 +130,7 @@ def test_an_old_out_folder_opens_and_can_be_used_again(release, example, tmp_pat
     (tmp_path / "tables/mine.tex").write_text("the user's own")
     files = {path.relative_to(tmp_path) for path in tmp_path.rglob("*")}
     assert main(["analyze", *options]) == 0
-    assert {path for path in files if "panels" not in path.parts} <= {
+    assert {path for path in files if "panels" not in path.parts and path.stem != "claims"} <= {
         path.relative_to(tmp_path) for path in tmp_path.rglob("*")
     }
     assert_same_means(before, nmt_neighbors.load(tmp_path).metrics)

@@ -79,7 +79,7 @@ TABLE = {  # the change, and the jobs that rerun
     "an edit to a metric": (edit("metrics/families.py", ") ** 2", ") ** 3"), "measure measure metrics report"),
     "an edit to the report": (edit("report/page.html.j2", "Provenance", "Origins"), "report"),
     "an edit to the code that trains": (edit("train/loop.py", "resuming at", "going on from"), ""),
-    "an edit to the code that encodes": (edit("bundle/dump.py", "_WINDOW_PIECES", "_WINDOW"), ""),
+    "an edit to the code that encodes": (edit("bundle/dump.py", "_BATCH_PIECES", "_BATCH"), ""),
     "one system's learning rate": (setting("systems", "lstm", "training", "lr", to=0.02), ONE_MODEL),
     "an added system": (setting("systems", "convs2s", to=toy.system("convs2s")), ONE_MODEL),
     "an added seed": (setting("seeds", to=[1, 2]), ONE_MODEL),
@@ -149,6 +149,7 @@ def test_snakemakes_own_views_show_a_changed_setting(finished, tmp_path):
         assert project.planned("--rerun-triggers", trigger) == Counter(translate=2, bleu=1, report=1)
 
 
+@pytest.mark.slow
 def test_a_dry_run_with_other_settings_neither_disturbs_a_run_nor_hides_the_change(project):
     project.config["translation"]["beam"] = 2
     other = Project(project.folder, project.config | {"translation": {"beam": 3}}, config_file="other.yaml")

@@ -11,4 +11,4 @@ def run(call: Call, language: str, wordnet: Wordnet) -> None:
     own = (open_layers(folder).text for folder in call.inputs["own_bundles"])
     lexicon = open_lexicon(wordnet, language)
     annotations = call.inputs["annotations"] + call.inputs["gold"]
-    relate(call.input("text"), language, annotations, own, lexicon, call.output("table"))
+    relate(call.input("text"), language, annotations, own, lexicon, call.folder)

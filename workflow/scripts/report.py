@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 from typing import Any
 
+from nmt_neighbors.analysis import layout
 from nmt_neighbors.analysis.stored import Analysis
 from nmt_neighbors.download.assets import what_arrived
 from nmt_neighbors.files import atomic, ownership
@@ -14,7 +15,12 @@ from nmt_neighbors.workflow.call import Call
 
 
 def run(
-    call: Call, models: list[Run], config: dict[str, Any], checksums: dict[str, str], unpinned: dict[str, str]
+    call: Call,
+    models: list[Run],
+    config: dict[str, Any],
+    checksums: dict[str, str],
+    unpinned: dict[str, str],
+    notes: list[str],
 ) -> None:
     records = Records(call.folder)
     jobs = records.jobs_behind(records.names_of([str(path) for paths in call.inputs.values() for path in paths]))
@@ -26,15 +32,17 @@ def run(
         counts=call.inputs["counts"],
         accuracy=call.inputs["accuracy"],
         usage=background.usage_of(jobs, call.folder / "logs"),
+        notes=notes,
     )
-    exports = call.output("exports")
+    analysis, exports = Analysis(call.folder), call.output("exports")
     with atomic.replacing(exports, folder=True) as scratch:
-        page.write(Analysis(call.folder), beside_the_analysis, scratch)
+        page.write(analysis, beside_the_analysis, scratch)
     # Snakemake deletes a folder whole, so tables/ and figures/, where users add files, are copies and no outputs.
     with ownership.locked(call.folder), ownership.OutFolder(call.folder).replacing("report") as scratch:
         shutil.copytree(exports, scratch, ignore=shutil.ignore_patterns("report.html"), dirs_exist_ok=True)
     (exports / "report.html").rename(call.output("page"))
-    # With the last suite gone, no job writes this table, and it would pass for one of these results.
-    table, record = call.folder / "contrastive.tsv", records.read("contrastive.tsv")
-    if record and not call.inputs["accuracy"] and ownership.is_replaceable(table, record.files["."]):
-        table.unlink()
+    # With the last suite or `across` gone, no job writes their tables, which would pass for some of these results.
+    gone = ["contrastive.tsv"] * (not call.inputs["accuracy"]) + layout.ACROSS_TABLES * (not analysis.index.across)
+    for name in gone:
+        if (record := records.read(name)) and ownership.is_replaceable(call.folder / name, record.files["."]):
+            (call.folder / name).unlink()

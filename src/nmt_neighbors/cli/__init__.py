@@ -61,6 +61,8 @@ def _parser() -> argparse.ArgumentParser:
     init.add_argument("--model", metavar="NAME", help="a Hugging Face model's name or folder")
     init.add_argument("--text", type=Path, metavar="FILE", help="with a sentence on each line, or in CoNLL-U")
     init.add_argument("--lang", help="the text's language (default: en)")
+    init.add_argument("--translation", type=Path, metavar="FILE", help="the text's translation, line by line")
+    init.add_argument("--translation-lang", metavar="LANG", help="its language, or the one to translate into")
     init.add_argument("--preset", help="demo (the default), study, paper, contrastive or pretrained")
     check = command("check", "workflow", "check the config, inputs, GPUs and disk space, and list every problem")
     _config_options(check)
@@ -102,6 +104,18 @@ def _parser() -> argparse.ArgumentParser:
     _choice(analyze, "--parser", PARSERS, "what computes missing annotations; auto is spaCy for English and German")
     _choice(analyze, "--unit", UNITS, "what has a state; auto is word if the bundles' tokens differ")
     _choice(analyze, "--pool", POOLS, "how a word's state comes from those of its pieces")
+    across = analyze.add_argument_group("across languages")
+    across.add_argument(
+        "--across",
+        type=Path,
+        nargs="+",
+        metavar="BUNDLE",
+        help="the same models' states of the translation, in the same order",
+    )
+    across.add_argument("--translation-lang", metavar="LANG", help="its language, if its meta.json does not say")
+    across.add_argument("--translation-lexicon", metavar="PATH", help="its wordnet, as for --lexicon")
+    across.add_argument("--alignments", type=Path, metavar="FILE", help="gold links, such as 2-3 and 2p3")
+    across.add_argument("--first-index", type=int, choices=[0, 1], default=0, help="of their words (default: 0)")
 
     neighbors = command("neighbors", "bundles", "write only the neighbour lists of a bundle")
     neighbors.add_argument("bundle", type=Path, metavar="BUNDLE", help=_BUNDLE)
@@ -135,7 +149,11 @@ def _parser() -> argparse.ArgumentParser:
     show.add_argument("--direction", help="(default: the first whose text has the word)")
     show.add_argument("--seed", type=int, help="(default: the first)")
     show.add_argument("--layer", type=int, action="append", default=[], help="may be repeated (default: the highest)")
-    show.add_argument("--view", choices=["all", "other"], help="(default: both)")
+    show.add_argument(
+        "--view",
+        choices=["all", "other", "across", "centered"],
+        help="(default: all, other and, if there is a translation, across)",
+    )
     explore = command("explore", "explore", "serve the explorer on this machine, for any word and for typed sentences")
     explore.add_argument("results", type=Path, metavar="RESULTS", help="results/<name>, or the --out of `analyze`")
     explore.add_argument("--port", type=int, default=0, help="(default: any that is free)")

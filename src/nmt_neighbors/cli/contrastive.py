@@ -30,7 +30,7 @@ def contrastive(arguments: Namespace) -> None:
             print(f"Note: {note}", file=sys.stderr)
     table = accuracy.table(entries, [-score for score in scores] if arguments.higher_is_better else scores)
     with ownership.locked(arguments.out), ownership.OutFolder(arguments.out).replacing("contrastive") as scratch:
-        formats.write_tsv(scratch / "accuracy.tsv", table[accuracy.COUNTS])
+        formats.write_tsv(scratch / "accuracy.tsv", table)
     overall, unit = table.iloc[0], "entries" if suite.is_about_senses(entries) else "pairs"
     print(
         f"{overall['correct']} of {overall['total']} {unit} are right: {overall['accuracy']:.2%} "

@@ -8,14 +8,15 @@ from collections.abc import Iterator
 import pandas as pd
 
 from nmt_neighbors.analysis import choose
+from nmt_neighbors.analysis.across import across_of
 from nmt_neighbors.analysis.layout import Layer
 from nmt_neighbors.analysis.stored import Analysis, StoredRun
 from nmt_neighbors.bundle.contents import WORDS_IN_A_LINE
 from nmt_neighbors.errors import InputError
 from nmt_neighbors.explore import terminal
-from nmt_neighbors.explore.lookup import Listing, Lookup
+from nmt_neighbors.explore.listing import ACROSS_VIEWS, Listing
+from nmt_neighbors.explore.lookup import Lookup
 from nmt_neighbors.files import formats
-from nmt_neighbors.search.settings import VIEWS
 
 _SYSTEMS_BY_DEFAULT = 2
 
@@ -31,6 +32,8 @@ def _runs(analysis: Analysis, arguments: Namespace) -> list[StoredRun]:
     """One seed of each system and direction that is asked for."""
     runs = _narrow(analysis.runs, "system", arguments.system)
     runs = _narrow(runs, "direction", [arguments.direction])
+    if arguments.view in ACROSS_VIEWS:  # those that have it; if none has, the first will say so
+        runs = [stored for stored in runs if across_of(analysis, stored.run)] or runs
     return choose.first_seeds(_narrow(runs, "seed", [arguments.seed]))
 
 
@@ -61,7 +64,15 @@ def _of_one_text(runs: list[StoredRun], first: StoredRun, asked: list[str]) -> l
     return same[: len(asked) or _SYSTEMS_BY_DEFAULT]
 
 
-def _of_a_word(runs: list[StoredRun], arguments: Namespace, views: list[str]) -> Iterator[Listing | str]:
+def _views(lookup: Lookup, arguments: Namespace) -> list[str]:
+    return [arguments.view] if arguments.view else [view for view in lookup.views if view != "centered"]
+
+
+def _by_view(listings: list[Listing], views: list[str]) -> list[Listing]:
+    return sorted(listings, key=lambda listing: views.index(listing.view))
+
+
+def _of_a_word(analysis: Analysis, runs: list[StoredRun], arguments: Namespace) -> Iterator[Listing | str]:
     first, occurrences = _occurrences(runs, arguments.word, arguments.line)
     if not 1 <= arguments.occurrence <= len(occurrences):
         raise InputError(f"--occurrence must be from 1 to {len(occurrences)}")
@@ -69,7 +80,8 @@ def _of_a_word(runs: list[StoredRun], arguments: Namespace, views: list[str]) ->
     layers = {stored: _layers(stored, arguments.layer) for stored in _of_one_text(runs, first, arguments.system)}
     yield f"Occurrence {arguments.occurrence} of {len(occurrences)}; --occurrence or --line chooses another."
     for stored, own_layers in layers.items():
-        lookup = Lookup(stored)
+        lookup = Lookup(stored, analysis)
+        views = _views(lookup, arguments)
         if not (rows := lookup.rows_at(sentence * WORDS_IN_A_LINE + word_index)):
             yield (
                 f"== {stored.run} has no state for this word of line {sentence + 1}: the line may have been too long "
@@ -77,12 +89,10 @@ def _of_a_word(runs: list[StoredRun], arguments: Namespace, views: list[str]) ->
             )
         for layer in own_layers:
             listings = [listing for row in rows for listing in lookup.of_token(row, layer, views)]
-            yield from sorted(listings, key=lambda listing: listing.view)
+            yield from _by_view(listings, views)
 
 
-def _of_a_sentence(
-    analysis: Analysis, runs: list[StoredRun], arguments: Namespace, views: list[str]
-) -> Iterator[Listing]:
+def _of_a_sentence(analysis: Analysis, runs: list[StoredRun], arguments: Namespace) -> Iterator[Listing]:
     from nmt_neighbors.cli.typed import SentenceEncoder  # it loads the tokeniser
 
     encoder = SentenceEncoder(analysis)
@@ -91,9 +101,15 @@ def _of_a_sentence(
         runs = [stored for stored in able if stored.run.is_decoder == bool(arguments.source)] or able or runs
     for stored in _of_one_text(runs, runs[0], arguments.system):
         layers, typed = _layers(stored, arguments.layer), encoder.encode(stored, arguments.text, arguments.source)
-        lookup = Lookup(stored)
+        lookup = Lookup(stored, analysis)
+        views = _views(lookup, arguments)
+        for note in typed.notes:
+            print(note, file=sys.stderr)
         for layer in layers:
-            yield from sorted(lookup.of_typed(typed, layer, views), key=lambda listing: listing.view)
+            pieces = range(len(typed.tokens))
+            yield from _by_view(
+                [each for piece in pieces for each in lookup.of_typed(typed, piece, layer, views)], views
+            )
 
 
 def _print(shown: Iterator[Listing | str], form: str) -> None:
@@ -115,10 +131,8 @@ def _print(shown: Iterator[Listing | str], form: str) -> None:
 def show(arguments: Namespace) -> None:
     if (arguments.word is None) == (arguments.text is None):
         raise InputError('give either a WORD of the analysed text, or a new sentence: --text "The [bank] of the river"')
-    analysis, views = Analysis(arguments.results), [arguments.view] if arguments.view else list(VIEWS)
-    runs = _runs(analysis, arguments)
-    is_typed = arguments.text is not None
-    shown = _of_a_sentence(analysis, runs, arguments, views) if is_typed else _of_a_word(runs, arguments, views)
+    analysis = Analysis(arguments.results)
+    shown = (_of_a_word if arguments.text is None else _of_a_sentence)(analysis, _runs(analysis, arguments), arguments)
     try:
         _print(shown, arguments.format)
     except BrokenPipeError:  # a pager was closed

@@ -9,7 +9,7 @@ from nmt_neighbors.analysis.stored import Analysis, StoredRun
 from nmt_neighbors.bundle.words import pooled_word
 from nmt_neighbors.corpus.words import to_analyse
 from nmt_neighbors.errors import InputError
-from nmt_neighbors.explore.lookup import Typed
+from nmt_neighbors.explore.listing import Typed
 from nmt_neighbors.files.text import MAX_LINE_CHARACTERS, clean
 from nmt_neighbors.identity import Run, source_of
 from nmt_neighbors.languages import lower
@@ -73,11 +73,17 @@ class SentenceEncoder:
         plain = " ".join("".join(parts).split())
         return Sentence(" ".join(parts).split() if self._index.tokenized else to_analyse(plain, language), plain)
 
-    def encode(self, stored: StoredRun, text: str, source_text: str | None = None) -> Typed:
-        """Encode `text`, which has one word in brackets. A decoder needs `source_text`, which `text` translates."""
+    def encode(self, stored: StoredRun, text: str, source_text: str | None = None, index: int | None = None) -> Typed:
+        """Encode `text`, which has one word in brackets. A decoder needs `source_text`, which `text` translates.
+
+        With an `index`, the word at that place is taken instead, and the sentence is read just as before.
+        """
         run, (before, marked, after) = stored.run, _around_the_mark(text)
         model, sentence = self._model(stored), self._sentence((before, marked, after), run.language)
         _, word_index = offsets.owners([before, marked + after], sentence.words)
+        word_index = word_index if index is None else index
+        if not 0 <= word_index < len(sentence.words):
+            raise InputError(f"the sentence has only {len(sentence.words)} words")
         if run.is_decoder:
             if not clean(source_text or ""):
                 raise InputError(f"{run.system} is a decoder: give the sentence that this one translates (--source)")
@@ -89,10 +95,10 @@ class SentenceEncoder:
         own = [place for place, token in enumerate(reading.tokens) if token.word_index == word_index]
         if not own:
             raise InputError(f"{run.system} has no state for '{word}', which lies within another word's piece")
-        guard.warn_of_unknown(run.system, sentence, reading)
+        notes = guard.of_unknown(run.system, sentence, reading)
         layers = [layer for layer in stored.layers.numbers if layer is not None]
         states = [sentences[0][own] for sentences in model.encode([reading], layers)]
         tokens = [reading.tokens[place].piece for place in own]
         if pool := stored.text.pool:
             tokens, states = [lower(word, run.language)], [pooled_word(pieces, pool)[None] for pieces in states]
-        return Typed(sentence.words, word_index, tokens, dict(zip(stored.layers.numbers, states, strict=True)))
+        return Typed(sentence.words, word_index, tokens, dict(zip(stored.layers.numbers, states, strict=True)), notes)

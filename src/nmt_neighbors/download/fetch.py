@@ -2,7 +2,11 @@
 
 import asyncio
 import logging
+import os
 import shutil
+import subprocess
+import sys
+import tempfile
 import zipfile
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -103,14 +107,23 @@ def _zip(cache: Cache, recipe: Recipe, folder: Path) -> None:
 
 
 def _stanza(cache: Cache, recipe: Recipe, folder: Path) -> None:
-    stanza = import_extra("stanza", "stanza")
-    try:
-        stanza.download(recipe["language"], model_dir=str(folder), processors=STANZA_PROCESSORS, package=None)
-    except Exception as error:
+    """Stanza copies each model out of Hugging Face's cache, so it runs in a process whose cache is then deleted."""
+    import_extra("stanza", "stanza")
+    call = "import stanza, sys; stanza.download(*sys.argv[1:3], package=None, processors=sys.argv[3])"
+    with tempfile.TemporaryDirectory(dir=folder) as copies:
+        done = subprocess.run(
+            [sys.executable, "-c", call, recipe["language"], folder, STANZA_PROCESSORS],
+            env=os.environ | {"HF_HUB_CACHE": copies, "HF_XET_CACHE": copies},
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+    if done.returncode:
+        cause = done.stderr.strip().rpartition("\n")[2]
         raise InputError(
-            f"cannot download Stanza's models for '{recipe['language']}' ({error}). "
+            f"cannot download Stanza's models for '{recipe['language']}' ({cause}). "
             "If you have them, name their folder in annotation.<language>.path"
-        ) from error
+        )
 
 
 def _huggingface(cache: Cache, recipe: Recipe, folder: Path) -> None:

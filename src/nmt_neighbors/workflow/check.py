@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from nmt_neighbors import devices
+from nmt_neighbors.across import pharaoh
 from nmt_neighbors.annotate import corenlp
 from nmt_neighbors.annotate.parsers import Parser
+from nmt_neighbors.config import across
 from nmt_neighbors.config.settings import Config
 from nmt_neighbors.contrastive import aligned, suite
 from nmt_neighbors.contrastive.origin import Origin
@@ -70,6 +72,10 @@ def _contents(experiment: Experiment, key: str, described: Any, own: list[Path])
                 start = "".join(map("".join, itertools.islice(read_rows(source, languages), 100)))
                 if name == "heldout" and start.strip() and not any(map(str.isalpha, start)):
                     yield f"the text has nothing to analyse: its first lines have no letter, only '{start[:20]}'"
+    elif section == "metrics":
+        described.require_defined()
+    elif section == "across":
+        pharaoh.read(described, most_lines=100)
     elif isinstance(described, Parser) and described.path in own:
         yield from _parser(described, short_code(name))
     elif isinstance(described, Parser) and described.kind == "stanza" and short_code(name) not in _STANZA_PARSES:
@@ -80,8 +86,9 @@ def _contents(experiment: Experiment, key: str, described: Any, own: list[Path])
         aligned.rows(own)
     elif isinstance(described, HuggingFaceFolder) and is_at_hand(experiment, described):
         require_whole(described)
-        if experiment.config.systems[name].decoder and not has_decoder(described.folder):
-            yield f"it is to be a decoder, but {described.name or described.folder} has none that translates"
+        if experiment.config.systems[name].decoder and not (described.prompt or has_decoder(described.folder)):
+            cure = ": give it a `prompt`" * is_language_model(described.folder)
+            yield f"it is to be a decoder, but {described.name or described.folder} has none that translates{cure}"
 
 
 def _inputs(experiment: Experiment) -> Iterator[str]:
@@ -125,10 +132,15 @@ def notes(experiment: Experiment, cluster: bool) -> Iterator[str]:
             yield f"'{language}' has no parser (annotation.{language}), so PARSEVAL and parts of speech are left out."
     for name in dict.fromkeys(run.system for run, _ in experiment.translations + experiment.scorings):
         model = experiment.outside[f"systems.{name}"]
-        if isinstance(model, HuggingFaceFolder) and is_at_hand(experiment, model) and not has_decoder(model.folder):
-            needs = "a language model, which needs a `prompt` to translate, and this release takes none"
+        if (
+            isinstance(model, HuggingFaceFolder)
+            and is_at_hand(experiment, model)
+            and not (model.prompt or has_decoder(model.folder))
+        ):
+            needs = "a language model, which needs a `prompt` to translate"
             reason = needs if is_language_model(model.folder) else "an encoder alone"
             yield f"{name} gets no BLEU and no contrastive scores: it is {reason}."
+    yield from across.notes(experiment.config)
     if pending := pending_downloads(experiment):
         yield f"To be fetched into {experiment.cache.folder}: {', '.join(pending)}."
     device, engine = experiment.config.device, experiment.config.neighbors.search

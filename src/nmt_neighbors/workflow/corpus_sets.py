@@ -9,6 +9,7 @@ from nmt_neighbors.corpus.sources import Source, gold_sentences
 from nmt_neighbors.download import catalog
 from nmt_neighbors.download.assets import Cache
 from nmt_neighbors.errors import InputError
+from nmt_neighbors.identity import languages_of
 
 
 class CorpusSets:
@@ -17,6 +18,10 @@ class CorpusSets:
     def __init__(self, config: Config, cache: Cache) -> None:
         self._corpus, self._cache, self._sets = config.corpus, cache, config.corpus.sets
         self.names, self.languages = list(self._sets), config.languages
+        in_order = dict.fromkeys(language for each in config.directions for language in languages_of(each))
+        heldout = list(filter(config.corpus.heldout_has, in_order))
+        # A held-out text's further languages are prepared apart, so that adding one encodes no other again.
+        self.first_languages, self.further_languages = heldout[:2], heldout[2:]
         self.rules = Rules(**{field.name: getattr(config.corpus, field.name) for field in fields(Rules)})
         self.drawn = {name: size for name, size in self._sets.items() if isinstance(size, int)}  # from train
         self.given = [name for name in self.names if name != "train" and name not in self.drawn]
@@ -31,6 +36,12 @@ class CorpusSets:
             return list(filter(self._corpus.heldout_has, self.languages))
         own = [source.languages for source in self._listed(name) if isinstance(source, OwnText)]
         return [language for language in self.languages if all(language in named for named in own)]
+
+    def read_with(self, language: str) -> list[str]:
+        """Return the languages of the held-out text that are read together with this one."""
+        return (
+            [self.first_languages[0], language] if language in self.further_languages else sorted(self.first_languages)
+        )
 
     def has_gold(self, language: str) -> bool:
         """Return whether the held-out text brings its own words and annotations."""
@@ -61,8 +72,8 @@ class CorpusSets:
             sources.append(Source(files={side: folder / name for side, name in members.items() if side in languages}))
         return sources
 
-    def sources(self, name: str) -> list[Source]:
-        languages = self.languages_of(name)
+    def sources(self, name: str, languages: list[str] | None = None) -> list[Source]:
+        languages = languages or self.languages_of(name)
         sources = []
         for listed in self._listed(name):
             sources += self._known(listed, languages) if isinstance(listed, str) else [self._own(listed, languages)]

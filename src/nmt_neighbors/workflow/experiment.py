@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from nmt_neighbors.analysis.index import Index, Role
-from nmt_neighbors.analysis.layout import RunFiles
+from nmt_neighbors.analysis.layout import AcrossFiles, RunFiles
 from nmt_neighbors.analysis.own_bundles import OwnBundle
 from nmt_neighbors.annotate.parsers import Parser
 from nmt_neighbors.bundle.folder import read_tokens
 from nmt_neighbors.bundle.words import automatic_unit
-from nmt_neighbors.config import suites
+from nmt_neighbors.config import across, suites
 from nmt_neighbors.config.settings import Annotation, Config
 from nmt_neighbors.config.systems import System
 from nmt_neighbors.contrastive.origin import Origin
@@ -20,12 +20,13 @@ from nmt_neighbors.download.assets import Cache, has_spacy_model
 from nmt_neighbors.errors import InputError
 from nmt_neighbors.files.checksums import Checksums
 from nmt_neighbors.files.locations import RESULTS
-from nmt_neighbors.identity import Run, seed_in_path, source_of, target_of
-from nmt_neighbors.lexicon.choice import Wordnet, choose
-from nmt_neighbors.models.huggingface_files import base_of_adapter
+from nmt_neighbors.identity import Run, languages_of, seed_in_path, source_of, target_of
+from nmt_neighbors.lexicon.choice import Wordnet, choose, has_wordnet
+from nmt_neighbors.metrics.own_file import InFile
+from nmt_neighbors.models.huggingface_files import base_of_adapter, is_folder
 from nmt_neighbors.models.sources import FairseqFiles, HuggingFaceFolder, Pretrained
 from nmt_neighbors.search.settings import Settings
-from nmt_neighbors.workflow import own_bundles
+from nmt_neighbors.workflow import own_bundles, sharing
 from nmt_neighbors.workflow.corpus_sets import CorpusSets
 from nmt_neighbors.workflow.job import paths_in
 
@@ -35,11 +36,6 @@ _HARDWARE = ("processes", "precision")  # under `training`
 
 def _path(setting: str) -> Path:
     return Path(setting).expanduser()
-
-
-def _is_folder(model: str) -> bool:
-    """Return whether the setting is a path, and not a name on the hub."""
-    return _path(model).is_dir() or model.startswith((".", "/", "~")) or model.count("/") > 1
 
 
 class Experiment:
@@ -59,7 +55,17 @@ class Experiment:
         self.controls = [
             run for run in self.runs if self.is_trained_here(run.system) and config.systems[run.system].control
         ]
-        self.analysed_languages = sorted({run.language for run in self.runs})
+        self.across = [
+            run
+            for run in self.encoded
+            if run.direction in across.directions(config) and not across.why_left_out(run.system, config)
+        ]
+        self.alignments = {direction: _path(path) for direction, path in across.alignments(config).items()}
+        places = {name: place.rpartition(":") for name, place in config.metrics.items()}
+        self.own_metrics = {name: InFile(_path(file), function) for name, (file, _, function) in places.items()}
+        self.encodings = sharing.encodings(self.encoded, self.across, config)
+        annotated = [*self.runs, *(run.on_the_target_side for run in self.across if self._has_two_wordnets(run))]
+        self.analysed_languages = sorted({run.language for run in annotated})
         self.gold_languages = list(filter(self.corpus.has_gold, self.corpus.languages))
 
         self.suites = {
@@ -99,6 +105,12 @@ class Experiment:
         reads_target = self.config.systems[name].decoder and target_of(direction)
         return Run(name, direction, seed, reads_target or source_of(direction))
 
+    def _has_two_wordnets(self, run: Run) -> bool:
+        """Only `same_concept` needs the target side's lemmas and tags."""
+        return all(
+            has_wordnet(self.config.lexicons.get(language), language) for language in languages_of(run.direction)
+        )
+
     def _describe_outside(self) -> None:
         """Fill `outside`, which also tells the cache what is to be downloaded."""
         for name in self.corpus.names:
@@ -108,6 +120,10 @@ class Experiment:
             self.outside[f"systems.{name}"] = self._try(f"systems.{name}", partial(self.pretrained, name)) or files
         for name, origin in self.suites.items():
             self.outside[f"contrastive.suites.{name}"] = origin
+        for name, place in self.own_metrics.items():
+            self.outside[f"metrics.{name}"] = place
+        for direction, path in self.alignments.items():
+            self.outside[f"across.alignments.{direction}"] = path
         for language in self.analysed_languages:
             for key, read in ((f"annotation.{language}", self.parser), (f"lexicons.{language}", self.wordnet)):
                 self.outside[key] = self._try(key, partial(read, language))
@@ -186,11 +202,11 @@ class Experiment:
             **options,
             untrained=untrained,
             adapter=self._folder_of(adapter) if adapter else None,
-            name=None if _is_folder(model) else model,
+            name=None if is_folder(model) else model,
         )
 
     def _folder_of(self, model: str, revision: str | None = None) -> Path:
-        return _path(model) if _is_folder(model) else self.cache.huggingface(model, revision)
+        return _path(model) if is_folder(model) else self.cache.huggingface(model, revision)
 
     def _recorded_model(self, run: Run) -> dict[str, Any]:
         """A model that was trained here is named by its place among the results."""
@@ -209,7 +225,8 @@ class Experiment:
             roles[name] = Role(system.arch, control.of if control else None, untrained, decoder.of if decoder else None)
         runs = [self.files(run, unit) for run in self.runs]
         models = {run.path: self._recorded_model(run) for run in self.encoded}
-        return Index(self.config.name, runs, self.search, roles, models, self.corpus.heldout_came_tokenized)
+        paired = [self.files_across(run, unit) for run in self.across]
+        return Index(self.config.name, runs, self.search, roles, models, self.corpus.heldout_came_tokenized, paired)
 
     def _origin(self, name: str) -> Origin:
         suite, direction = self.config.contrastive.suites[name], suites.direction_of(name, self.config)
@@ -277,5 +294,24 @@ class Experiment:
         searched = run, unit == "word", self.config.neighbors.standardize, self.config.neighbors.shards
         if not annotated:
             return RunFiles.of(*searched)
-        has_wordnet = self.outside[f"lexicons.{run.language}"] is not None
-        return RunFiles.of(*searched, self.parse_shards(run.language), has_wordnet, run.language in self.gold_languages)
+        is_looked_up = self.outside[f"lexicons.{run.language}"] is not None
+        return RunFiles.of(
+            *searched, self.parse_shards(run.language), is_looked_up, run.language in self.gold_languages
+        )
+
+    def gold_links(self, direction: str) -> dict[str, Any]:
+        """Return the arguments of `gold.of_corpus`."""
+        assert self.config.across
+        languages = languages_of(direction)
+        text = {"sources": self.corpus.sources("heldout", languages), "languages": languages}
+        links = {"path": self.alignments[direction], "first_index": self.config.across.first_index}
+        return links | text | {"limit": self.config.corpus.max_heldout}
+
+    def sides(self, run: Run, unit: str) -> AcrossFiles:
+        return AcrossFiles.of_sides(
+            *(self.files(side, unit, annotated=False) for side in (run, run.on_the_target_side))
+        )
+
+    def files_across(self, run: Run, unit: str) -> AcrossFiles:
+        source, target = self.files(run, unit), self.files(run.on_the_target_side, unit, self._has_two_wordnets(run))
+        return AcrossFiles.of(source, target, self.config.neighbors.shards, run.direction in self.alignments)

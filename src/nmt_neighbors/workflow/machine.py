@@ -76,7 +76,7 @@ def _results_megabytes(experiment: Experiment) -> float:
     types = min(config.subwords.merges, training_text * 1000)
     value_bytes = 2 if config.states.dtype == "float16" else 4
     total = 2 * training_text
-    for run in experiment.encoded:
+    for run in (encoding.run for encoding in experiment.encodings.values() if not encoding.earlier):
         system, shape = config.systems[run.system], experiment.base(run.system).model
         model = shape.as_dict() if shape else _UNKNOWN_MODEL
         layers = model["layers"] + 1 if "all" in system.layers else len(system.layers)
@@ -116,5 +116,6 @@ def _disk_problems(experiment: Experiment) -> list[str]:
 def problems(experiment: Experiment, needs_gpus_here: bool) -> list[str]:
     config = experiment.config
     gpus = max([1, *(system.training.processes for system in config.systems.values() if system.training)])
+    gpus = max([gpus, *(system.huggingface.gpus or 1 for system in config.systems.values() if system.huggingface)])
     lacks_gpus = needs_gpus_here and devices.wanted(config.device) and gpus > len(devices.gpus())
     return ([devices.shortage(gpus)] if lacks_gpus else []) + _disk_problems(experiment)

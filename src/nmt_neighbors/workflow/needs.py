@@ -1,10 +1,12 @@
 """The threads, memory and time that a job asks for."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from nmt_neighbors.files.checksums import files_in
+from nmt_neighbors.models.huggingface_files import weights_megabytes
+from nmt_neighbors.models.sources import HuggingFaceFolder, Pretrained
 from nmt_neighbors.search.engines import ENGINES
 from nmt_neighbors.search.settings import Settings
 
@@ -50,3 +52,16 @@ def of_search(settings: Settings, states_dtype: str) -> Need:
 
     on_a_gpu, gpus = Need((1500, 200), (20, 4), threads=(1, 0.5)), int(bool(engine.gpu_library))
     return Need((1500, 200), (20, 100), (1, 4), gpus, engine.gpu_library, on_a_gpu, vectors)
+
+
+def of_model(model: Pretrained | None, mem_mb: tuple[int, float], runtime: tuple[int, float]) -> Need:
+    """Return the need of a job that runs a model. That of a Hugging Face model follows its loaded weights."""
+    need = Need(mem_mb, runtime, threads=(1, 8), gpus=1)
+    if not isinstance(model, HuggingFaceFolder):
+        return need
+
+    def weights_and_text(input_megabytes: float) -> float:
+        """It is asked again just before the job, when a download has arrived."""
+        return 1.25 * weights_megabytes(model) + mem_mb[1] / 1000 * max(0, input_megabytes - megabytes([model.folder]))
+
+    return replace(need, mem_mb=(4000, 0), gpus=model.gpus, more_memory=weights_and_text)

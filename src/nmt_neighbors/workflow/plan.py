@@ -43,6 +43,8 @@ class Plan:
         if self._invocation.is_main:
             slurm.mend_plugin()
             os.environ.setdefault(COMMAND_VARIABLE, shlex.join(["snakemake", *sys.argv[1:]]))
+        else:
+            slurm.mend_job_step()
 
     def jobs(self, rule: str, **description: Any) -> Directives:
         """Return the directives of a rule. `JobKind` explains the arguments."""

@@ -7,6 +7,7 @@ from functools import cache, partial
 import numpy as np
 import pandas as pd
 
+from nmt_neighbors.across import gold
 from nmt_neighbors.bundle import dump
 from nmt_neighbors.bundle.contents import Bundle
 from nmt_neighbors.corpus import labels
@@ -19,7 +20,7 @@ from nmt_neighbors.lexicon.relations import open_lexicon
 from nmt_neighbors.metrics.makeup import require_words
 from nmt_neighbors.models.batches import safe_batching
 from nmt_neighbors.models.guard import InputCounts
-from nmt_neighbors.models.opening import open_analysed
+from nmt_neighbors.models.opening import open_analysed, open_for_target_side
 from nmt_neighbors.models.reading import Sentence
 from nmt_neighbors.models.sources import FairseqFiles
 from nmt_neighbors.toolkit import install
@@ -40,7 +41,8 @@ class Trial:
 
     def _read_text(self, language: str) -> list[Sentence]:
         """Return the start of the held-out text, or nothing if it is drawn or has still to be downloaded."""
-        sources, languages = self._corpus.sources("heldout"), self._corpus.languages_of("heldout")
+        languages = self._corpus.read_with(language)
+        sources = self._corpus.sources("heldout", languages)
         if not is_at_hand(self._experiment, sources) or language not in languages:
             return []
         pairs = (pair for source in sources for pair in read_heldout(source, languages))
@@ -81,7 +83,10 @@ class Trial:
         if parser and parser.kind == "file" and self._is_whole(text := self._text(language)):
             parser.open(language, {line: sentence.words for line, sentence in enumerate(text)})
 
-    def _model(self, run: Run) -> None:
+    def _links(self, direction: str) -> None:
+        gold.of_corpus(**self._experiment.gold_links(direction))
+
+    def _model(self, run: Run, is_target_side: bool) -> None:
         experiment, source = self._experiment, self._experiment.pretrained(run.system)
         if not source or not is_at_hand(experiment, source):
             return
@@ -89,20 +94,20 @@ class Trial:
             return self.notes.append(f"{run.system} is not tried here, since it has over {_LARGEST_MODEL_MB:,} MB.")
         if isinstance(source, FairseqFiles) and not install.is_installed():
             return self.notes.append(f"{run.system} is not tried here: run `nmt-neighbors setup` first.")
-        model, text = open_analysed(source, run), self._text(run.language)
+        model, text = (open_for_target_side if is_target_side else open_analysed)(source, run), self._text(run.language)
         dump.choose_layers(experiment.config.systems[run.system].layers, model.depth)
         if run.is_decoder:
             originals = self._text(source_of(run.direction))
-            text = [target._replace(source=original) for target, original in zip(text, originals, strict=True)]
+            text = [target._replace(source=original) for target, original in zip(text, originals, strict=False)]
         fed = InputCounts(model.reader, "the held-out text")
         readings, _ = dump.read_all(model, text, fed)
         fed.check(any(system.allow_bad_input for system in experiment.config.lineage(run.system)))
         safe_batching(model, list(readings.values()))
-        if self._is_whole(text) and experiment.unit == "token":
+        if self._is_whole(text) and experiment.unit == "token" and not is_target_side:
             tokens = ((line, token) for line, reading in readings.items() for token in reading.tokens)
             self._require_queries([(token.piece, text[line].words[token.word_index]) for line, token in tokens])
 
-    def _steps(self) -> Iterator[tuple[str, Callable[[], None]]]:
+    def _steps(self) -> Iterator[tuple[str, Callable[[], object]]]:
         is_cut = self._experiment.config.corpus.max_heldout  # then the run does not read the rest either
         for name in (name for name in self._corpus.given if not (name == "heldout" and is_cut)):
             yield f"corpus.{name}", partial(self._set, name)
@@ -110,8 +115,12 @@ class Trial:
             yield "corpus.heldout", partial(self._heldout, language)
             yield f"lexicons.{language}", partial(self._wordnet, language)
             yield f"annotation.{language}", partial(self._trees, language)
-        for run in self._experiment.encoded:
-            yield f"systems.{run.system}", partial(self._model, run)
+        for name, place in self._experiment.own_metrics.items():
+            yield f"metrics.{name}", place.load
+        for direction in self._experiment.alignments:
+            yield "across.alignments", partial(self._links, direction)
+        for encoding in self._experiment.encodings.values():
+            yield f"systems.{encoding.run.system}", partial(self._model, encoding.run, encoding.is_target_side)
 
     def problems(self) -> list[str]:
         """Return each fault once, under the key of the first step that met it."""
