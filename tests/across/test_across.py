@@ -154,8 +154,10 @@ def test_show_finds_the_stored_neighbours_and_draws_the_links(analysed, capsys, 
 def test_every_engine_and_any_shards_give_the_same_lists(engine):
     (source, ours), (target, theirs) = sides(0.0)
     both, states = Sides(Bundle(ours, source), Bundle(theirs, target)), [ours, theirs]
-    whole = search.find(both, states, Settings(K, *BAND, search="faiss", sample=30))
-    shards = [search.find(both, states, Settings(K, *BAND, search=engine, sample=30), shard, 2) for shard in range(2)]
+    (whole,) = search.find(both, [states], Settings(K, *BAND, search="faiss", sample=30))
+    shards = [
+        next(search.find(both, [states], Settings(K, *BAND, search=engine, sample=30), shard, 2)) for shard in range(2)
+    ]
     for space, found in whole.items():
         for kind, lists in enumerate(found[:3]):
             assert lists["query"].nunique() == 30

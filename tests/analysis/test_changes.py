@@ -9,9 +9,10 @@ import toy
 import nmt_neighbors
 from nmt_neighbors.bundle.dump import dump
 from nmt_neighbors.cli import main
-from nmt_neighbors.metrics import changes, cka, overlap
+from nmt_neighbors.metrics import changes, cka
 from nmt_neighbors.metrics.halves import Halves
 from nmt_neighbors.search import lists
+from nmt_neighbors.search.problem import as_array
 from nmt_neighbors.search.settings import VIEWS, Settings
 
 SETTINGS, TYPES, WIDTH = Settings(), 120, 12
@@ -59,9 +60,7 @@ def listed(rng, moved, noise):
     queries = changes.Queries(rows, pd.Categorical(types[rows]), rows, np.bincount(types)[types[rows]])
     deep = [lists.of_arrays(each, types, Settings(SETTINGS.depth)) for each in models]
     for view in VIEWS:
-        tables.append(
-            changes.between(*(overlap.as_array(own[view], rows) for own in deep), queries, halves, SETTINGS.k).words
-        )
+        tables.append(changes.between(*(as_array(own[view], rows) for own in deep), queries, halves, SETTINGS.k).words)
     table = pd.concat(tables, ignore_index=True)
     return changes.most_changed(table.assign(is_listed=changes.are_listed(table)))["word"].tolist()
 

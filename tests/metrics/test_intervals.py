@@ -12,6 +12,7 @@ from nmt_neighbors.metrics import chance, gather, overlap
 from nmt_neighbors.metrics.halves import SPLITS, Halves, run_of
 from nmt_neighbors.metrics.measure import Measurement, Provenance
 from nmt_neighbors.search import lists
+from nmt_neighbors.search.problem import as_array
 from nmt_neighbors.search.settings import Settings
 
 TEXTS, SENTENCES, TYPES, WIDTH = 60, 160, 300, 12
@@ -69,7 +70,7 @@ def overlaps(tokens, ours, theirs):
     sentence, types = tokens["sentence"].to_numpy(), pd.factorize(tokens["token"])[0]
     queries, halves = SETTINGS.queries(types), Halves(sentence, types, SETTINGS)
     for part, view in ours:
-        arrays = [overlap.as_array(deep[part, view], queries) for deep in (ours, theirs)]
+        arrays = [overlap.Listed.of(as_array(deep[part, view], queries), queries, halves) for deep in (ours, theirs)]
         numbers = overlap.between(*arrays, queries, halves, SETTINGS.k)
         yield numbers | {"view": view, "mean": numbers["overlap"]}
 

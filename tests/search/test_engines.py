@@ -46,6 +46,13 @@ def with_bound(states, types, queries, k):
     return dict(best.sweep().frames())
 
 
+def from_other_lists(states, types, queries, k):
+    """The search starts from the lists of quite other states, which may name rows that are no candidates here."""
+    others = np.random.default_rng(0).normal(size=states.shape)
+    likely = cpu.search(scan.Space(others, types, k, 1, 2), queries)
+    return cpu.search(scan.Space(states, types, k, 100, 2), queries, likely)
+
+
 def registered(name):
     """With so few queries, an approximate engine must be exact too."""
     return lambda states, types, queries, k: lists.of_arrays(states, types, Settings(k, min_count=1, search=name))
@@ -56,6 +63,7 @@ SEARCHES = {
     **{name: registered(name) for name in ENGINES},
     "kernel": lambda states, types, queries, k: cpu.search(scan.Space(states, types, k, 1, 2), queries),
     "kernel with bound": with_bound,
+    "kernel from other lists": from_other_lists,
     "tensor": lambda *problem: gpu.search(*problem, "cpu", memory=200_000),
 }
 if torch.cuda.is_available():
@@ -159,6 +167,8 @@ def test_the_exact_engine_equals_faiss(clustered, threads, memory_mb):
     states, types, queries, expected = clustered
     space = scan.Space(states, types, 10, memory_mb, threads)
     assert_same(cpu.search(space, queries), expected)
+    half = {view: frame[frame["rank"] < 5] for view, frame in expected.items()}
+    assert_same(cpu.search(space, queries, likely=half), expected)
 
 
 @pytest.mark.parametrize("name", ENGINES)

@@ -1,5 +1,7 @@
-"""The source side's neighbours across languages in one layer, and their files."""
+"""The source side's neighbours across languages, and their files."""
 
+from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,40 +32,44 @@ def _merged(one: pd.DataFrame, other: pd.DataFrame, ranks: int) -> pd.DataFrame:
 
 
 def find(
-    sides: Sides, states: list[np.ndarray], settings: Settings, shard: int = 0, shards: int = 1, device: str = "cpu"
-) -> dict[str, Found]:
-    """Return the lists by space. `states` has the source's and the target's."""
+    sides: Sides,
+    layers: Iterable[list[np.ndarray]],
+    settings: Settings,
+    shard: int = 0,
+    shards: int = 1,
+    device: str = "cpu",
+) -> Iterator[dict[str, Found]]:
+    """Yield each layer's lists by space. A layer is given as the source's states and the target's."""
     first, depth = sides.first_target, settings.depth
-    means = list(map(mean_state, states))
-    sentence_states = [sentence_means(*side) for side in zip(states, (sides.source, sides.target), strict=True)]
-    token_spaces, sentence_spaces = in_each_space(states, means), in_each_space(sentence_states, means)
-
     queries = settings.queries(sides.source.types, sides.source.word_counts)
-    sources = candidate_rows(states[0], sides.types[:first], depth)
-    targets = first + candidate_rows(states[1], sides.types[first:], depth)
-
     lines, source_count = np.concatenate(sides.lines), len(sides.lines[0])
     texts = pd.Series(np.concatenate([-1 - np.arange(source_count), sides.target_text]))
     asked = np.searchsorted(sides.lines[0], sides.asked_lines(settings.sample))
-    translations = source_count + candidate_rows(sentence_states[1], sides.target_text, depth)
+    search = partial(lists.among, settings=settings, ranks=depth, shard=shard, shards=shards, device=device)
 
-    def search(matrix: np.ndarray, tokens: pd.Series, rows: np.ndarray, candidates: np.ndarray) -> Solution:
-        return lists.among(matrix, tokens, rows, candidates, settings, depth, shard, shards, device)
+    at_home = abroad = Solution({}, {})  # each search starts from the lists of the last one among the same side
+    for states in layers:
+        means = list(map(mean_state, states))
+        sentence_states = [sentence_means(*side) for side in zip(states, (sides.source, sides.target), strict=True)]
+        token_spaces, sentence_spaces = in_each_space(states, means), in_each_space(sentence_states, means)
+        sources = candidate_rows(states[0], sides.types[:first], depth)
+        targets = first + candidate_rows(states[1], sides.types[first:], depth)
+        translations = source_count + candidate_rows(sentence_states[1], sides.target_text, depth)
 
-    found = {}
-    for space, matrix in token_spaces.items():
-        at_home, abroad = (search(matrix, sides.tokens, queries, candidates) for candidates in (sources, targets))
-        retrieved = search(sentence_spaces[space], texts, asked, translations)
-        nearest = retrieved.lists["all"]
-        found[space] = Found(
-            target=abroad.lists["all"],
-            both=_merged(at_home.lists["other"], abroad.lists["other"], depth),
-            sentences=nearest.assign(query=lines[nearest["query"]], neighbor=lines[nearest["neighbor"]]),
-            recall=min(
-                (share for each in (at_home, abroad, retrieved) for share in each.recall.values()), default=None
-            ),
-        )
-    return found
+        found = {}
+        for space, matrix in token_spaces.items():
+            at_home = search(matrix, sides.tokens, queries, sources, likely=at_home.lists)
+            abroad = search(matrix, sides.tokens, queries, targets, likely=abroad.lists)
+            retrieved = search(sentence_spaces[space], texts, asked, translations)
+            nearest = retrieved.lists["all"]
+            recalls = [share for each in (at_home, abroad, retrieved) for share in each.recall.values()]
+            found[space] = Found(
+                target=abroad.lists["all"],
+                both=_merged(at_home.lists["other"], abroad.lists["other"], depth),
+                sentences=nearest.assign(query=lines[nearest["query"]], neighbor=lines[nearest["neighbor"]]),
+                recall=min(recalls, default=None),
+            )
+        yield found
 
 
 def write(found: dict[str, Found], folder: Path) -> None:

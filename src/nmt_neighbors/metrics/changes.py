@@ -68,12 +68,14 @@ def _repeats(by_half: np.ndarray, bands: np.ndarray) -> float:
 
 
 def between(ours: np.ndarray, theirs: np.ndarray, queries: Queries, halves: Halves, k: int) -> Changes:
-    """Take two results of `overlap.as_array`, in which every query has a list."""
+    """Take two results of `as_array`, in which every query has a list."""
     codes, size = queries.words.codes.astype(np.int32), len(queries.words.categories)
     spread, shares = Spread(size), np.empty(len(codes))
     for block in pieces(len(codes), _QUERIES_AT_ONCE):
         rows = queries.rows[block]
-        shares[block], by_split = overlap.shares(ours[block], theirs[block], rows, halves, k)
+        shares[block], by_split = overlap.shares(
+            *(overlap.Listed.of(side[block], rows, halves) for side in (ours, theirs)), k
+        )
         spread.add(codes[block], InHalves(halves.side(rows), np.ones(by_split.shape, bool), by_split))
 
     by_query = pd.DataFrame({"code": codes, "overlap": shares, "log_count": np.log(queries.counts)})

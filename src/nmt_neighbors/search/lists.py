@@ -43,8 +43,15 @@ def _spelling(tokens: pd.Series) -> np.ndarray:
 
 
 def find(
-    bundle: Bundle, settings: Settings, shard: int = 0, shards: int = 1, device: str = "cpu", deep: bool = False
+    bundle: Bundle,
+    settings: Settings,
+    shard: int = 0,
+    shards: int = 1,
+    device: str = "cpu",
+    deep: bool = False,
+    below: Lists | None = None,
 ) -> Found:
+    """`below` has the lists of a lower layer of the same tokens, from which an exact search can start."""
     types, found = bundle.types, Found({}, {})
     all_queries = settings.queries(types, bundle.word_counts)
     ranks = min(settings.depth if deep else settings.k, len(types))
@@ -60,6 +67,7 @@ def find(
             candidates=candidate_rows(bundle.raw_parts[part], types, ranks),  # equal states stay so when standardised
             spelling=_spelling(bundle.tokens["token"]),
             device=device,
+            likely={view: below[part, view] for view in VIEWS} if below and (part, "all") in below else None,
         )
         solution = _solve(problem)
         found.lists.update({(part, view): frame for view, frame in solution.lists.items()})
@@ -83,12 +91,13 @@ def among(
     shard: int = 0,
     shards: int = 1,
     device: str = "cpu",
+    likely: ByView | None = None,
 ) -> Solution:
     """Search only some rows of the states, for queries that need not be among them."""
     types, ranks = pd.factorize(tokens)[0], min(ranks, len(candidates))
     require_memory(len(queries) // shards, ranks)
     own = queries[shard::shards]
-    return _solve(Problem(states, types, settings, ranks, own, queries, candidates, _spelling(tokens), device))
+    return _solve(Problem(states, types, settings, ranks, own, queries, candidates, _spelling(tokens), device, likely))
 
 
 def of_outside_queries(text: Bundle, queries: Bundle, settings: Settings) -> Found:

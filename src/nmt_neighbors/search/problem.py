@@ -25,6 +25,7 @@ class Problem:
     candidates: np.ndarray  # the rows that can be in a list; the others repeat a state too often
     spelling: np.ndarray  # by token: equal for types that differ only in case or word markers
     device: str = "cpu"
+    likely: ByView | None = None  # these queries' lists in a like space, such as the layer below. They only save time
 
 
 class Solution(NamedTuple):
@@ -65,3 +66,10 @@ def in_order(frames: list[pd.DataFrame]) -> pd.DataFrame:
 def by_view(frames: list[tuple[str, pd.DataFrame]]) -> ByView:
     """Join frames that each come with the name of their view."""
     return {view: in_order([frame for name, frame in frames if name == view]) for view in VIEWS}
+
+
+def as_array(listed: pd.DataFrame, queries: np.ndarray) -> np.ndarray:
+    """[queries, ranks]: the neighbours' rows, and -1 in an empty place."""
+    rows = np.full((len(queries), listed["rank"].to_numpy().max(initial=0) + 1), -1, np.int32)
+    rows[np.searchsorted(queries, listed["query"]), listed["rank"]] = listed["neighbor"]
+    return rows

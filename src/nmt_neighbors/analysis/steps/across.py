@@ -16,8 +16,8 @@ from nmt_neighbors.files import atomic, digest, formats
 def search(stored: StoredAcross, target: Path, device: str = "cpu", shard: int = 0, shards: int = 1) -> None:
     """Write `target/layer-<n>/` with the lists of one shard of the queries."""
     with atomic.replacing(target, folder=True) as scratch:
-        for layer in stored.layers:
-            found = lists.find(stored.sides, stored.states(layer), stored.settings, shard, shards, device)
+        by_layer = lists.find(stored.sides, map(stored.states, stored.layers), stored.settings, shard, shards, device)
+        for layer, found in zip(stored.layers, by_layer, strict=True):
             lists.write(found, scratch / layout.layer_folder(layer))
 
 

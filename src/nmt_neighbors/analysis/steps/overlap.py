@@ -17,6 +17,7 @@ from nmt_neighbors.files import formats
 from nmt_neighbors.languages import lower
 from nmt_neighbors.metrics import changes, cka, overlap
 from nmt_neighbors.metrics.halves import Halves
+from nmt_neighbors.search.problem import as_array
 from nmt_neighbors.search.settings import VIEWS
 
 _MAX_QUERIES = _MAX_STATES = 20_000
@@ -72,7 +73,7 @@ class _Group:
     def _lists(self, side: _Side, space: str, view: str, queries: np.ndarray) -> np.ndarray:
         rows = self._rows[side.stored]
         own = side.stored.lists(side.layer, view, np.flatnonzero(np.isin(rows, queries)), space, deep=True)
-        return overlap.as_array(own.assign(query=rows[own["query"]], neighbor=rows[own["neighbor"]]), queries)
+        return as_array(own.assign(query=rows[own["query"]], neighbor=rows[own["neighbor"]]), queries)
 
     def _kernel(self, side: _Side, space: str, rows: np.ndarray) -> cka.Kernel:
         states = side.stored.states(side.layer, space).parts["full"]
@@ -96,7 +97,10 @@ class _Group:
         for space in self._runs[0].files.neighbors:
             alignments = dict(self._alignments(space))
             for view in VIEWS:
-                lists = {side: self._lists(side, space, view, queries) for side in set(itertools.chain(*alignments))}
+                lists = {
+                    side: overlap.Listed.of(self._lists(side, space, view, queries), queries, self._halves)
+                    for side in set(itertools.chain(*alignments))
+                }
                 for (one, other), alignment in alignments.items():
                     if numbers := overlap.between(lists[one], lists[other], queries, self._halves, self._k):
                         yield (

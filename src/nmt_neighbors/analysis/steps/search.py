@@ -17,7 +17,8 @@ def search(
     """Write `target/layer-<n>/` with the lists of one shard of the queries."""
     require_words(layers.text, settings)
     with atomic.replacing(target, folder=True) as scratch:
+        found = lists.Found({}, {})
         for layer in layers.numbers:
             bundle = replace(layers.validated(layer), space=space)
-            found = lists.find(bundle, settings, shard, shards, device, deep=True)
+            found = lists.find(bundle, settings, shard, shards, device, deep=True, below=found.lists)
             lists.write(found, settings, scratch / layer_folder(layer), deep=True)

@@ -51,7 +51,7 @@ def _begin(best: TopK, clusters: Clusters, spellings: Partition, width: int) -> 
     probes = clusters.probes(best.queries, width)
     clusters.scan(best, probes[:, :_FIRST_CLUSTERS])
     spellings.scan(best, spellings.label[best.queries.rows][:, None])
-    best.compare_adjacent(_ADJACENT)
+    best.compare_rows(best.queries.rows[:, None] + _ADJACENT)
     return probes
 
 
@@ -120,5 +120,5 @@ def solve(problem: Problem) -> Solution:
     """Search approximately. With too few queries to gain anything, the search is exact and has no audit."""
     with space_of(problem) as space:
         if len(problem.all_queries) < 4 * SAMPLE:
-            return Solution(cpu.search(space, problem.queries), {})
+            return Solution(cpu.search(space, problem.queries, problem.likely), {})
         return _search(space, problem)

@@ -17,7 +17,7 @@ def _on_the_cpu(problem: Problem, prefers_faiss: bool) -> Solution:
     from nmt_neighbors.search.int8.scan import space_of
 
     with space_of(problem) as space:
-        return Solution(cpu.search(space, problem.queries), {})
+        return Solution(cpu.search(space, problem.queries, problem.likely), {})
 
 
 def solve(problem: Problem) -> Solution:

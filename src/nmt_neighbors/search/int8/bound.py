@@ -12,7 +12,7 @@ from nmt_neighbors.search.problem import unit
 
 _LOG = logging.getLogger(__name__)
 # A pair that survives costs as much as so many columns of a float32 product: a fixed part, and each column of the tail.
-_SURVIVOR_FIXED, _SURVIVOR_COLUMN = 1200, 2
+_SURVIVOR_FIXED, _SURVIVOR_COLUMN = 2400, 4
 
 
 @functools.lru_cache(4)

@@ -38,7 +38,7 @@ class Space:
     def __post_init__(self) -> None:
         self._raw_type = np.dtype(np.float64 if self.states.dtype.itemsize > 4 else np.float32)
         self._vector_bytes = self.width * (1 + self._raw_type.itemsize) + _BYTES_BESIDE_A_VECTOR
-        self._is_held = len(self.states) * self._vector_bytes < 0.7 * self.memory_mb * 1e6
+        self.is_held = len(self.states) * self._vector_bytes < 0.7 * self.memory_mb * 1e6
         self.use(Basis(unit(self.states[self.sample(1024, seed=1)]).mean(0), None, self.width))
 
     def use(self, basis: Basis) -> None:
@@ -63,9 +63,9 @@ class Space:
 
     def query_chunks(self, queries: np.ndarray, extra_bytes: int = 0) -> list[np.ndarray]:
         """Split the queries into chunks that fit the memory budget. Each chunk costs one more pass."""
-        query_bytes = (self.width + _BYTES_BESIDE_A_VECTOR if self._is_held else self._vector_bytes) + 24 * self.k
+        query_bytes = (self.width + _BYTES_BESIDE_A_VECTOR if self.is_held else self._vector_bytes) + 24 * self.k
         budget = self.memory_mb * 1e6
-        free_bytes = 0.9 * budget - len(self.states) * self._vector_bytes if self._is_held else budget / 2
+        free_bytes = 0.9 * budget - len(self.states) * self._vector_bytes if self.is_held else budget / 2
         return np.array_split(queries, 1 + int(len(queries) * (query_bytes + extra_bytes) / free_bytes))
 
     def each(self, task: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
@@ -94,7 +94,7 @@ class Space:
         return vectors
 
     def load(self, rows: np.ndarray) -> Vectors:
-        if not self._is_held:
+        if not self.is_held:
             return self.encode(self._read(rows), rows)
         self._held = self._held or self.encode(self._all_raw, np.arange(len(self.states)))
         return self._held.take(rows)
@@ -137,15 +137,19 @@ class TopK:
 
         self.space.each(task, shares)
 
-    def compare_adjacent(self, offsets: Iterable[int]) -> None:
-        """Offer to each query the candidates at these distances from its own row."""
-        space, distances = self.space, np.array(list(offsets))
-        for block in pieces(len(self.rows), space.block_rows // len(distances)):
+    def compare_rows(self, wanted: np.ndarray) -> None:
+        """Offer to each query its own few candidates: [queries, any number] of rows."""
+        space = self.space
+
+        def task(block: slice) -> None:
             # The next candidate stands in for a row that is none, such as a query from outside the text.
-            following = np.searchsorted(space.candidates, self.queries.rows[block, None] + distances)
-            wanted = space.candidates[following.clip(max=len(space.candidates) - 1)]
-            rows, places = np.unique(wanted, return_inverse=True)
-            kernels.score_each(self._lists, self.queries, block.start, space.load(rows), places.reshape(wanted.shape))
+            following = np.searchsorted(space.candidates, wanted[block]).clip(max=len(space.candidates) - 1)
+            rows, places = np.unique(space.candidates[following], return_inverse=True)
+            kernels.score_each(
+                self._lists, self.queries, block.start, space.load(rows), places.reshape(following.shape)
+            )
+
+        space.each(task, pieces(len(wanted), max(1, space.block_rows // space.threads // wanted.shape[1])))
 
     def sweep(self, which: np.ndarray | None = None) -> "TopK":
         """Offer every candidate, after which the lists are exact."""
