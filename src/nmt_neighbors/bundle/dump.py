@@ -10,6 +10,7 @@ from typing import Any, BinaryIO
 import numpy as np
 import pandas as pd
 
+from nmt_neighbors.blocks import each
 from nmt_neighbors.bundle import same_text
 from nmt_neighbors.bundle.contents import Bundle
 from nmt_neighbors.bundle.folder import read_tokens
@@ -72,11 +73,15 @@ def _write_states(model: Encoder, readings: list[Reading], paths: dict[int, Path
     lengths = [max(len(reading.ids), len(reading.source_ids)) for reading in readings]
     with ExitStack() as stack:
         streams = [stack.enter_context(path.open("wb")) for path in paths.values()]
+
+        def write(layer: tuple[BinaryIO, list[int], list[np.ndarray]]) -> None:
+            stream, batch, by_sentence = layer
+            for index, states in zip(batch, by_sentence, strict=True):
+                _write_rows(stream, states, first_rows[index], total_rows, dtype)
+
         for batch in batches(lengths, _BATCH_PIECES, safe_batching(model, readings)):
             by_layer = model.encode([readings[index] for index in batch], list(paths))
-            for stream, by_sentence in zip(streams, by_layer, strict=True):
-                for index, states in zip(batch, by_sentence, strict=True):
-                    _write_rows(stream, states, first_rows[index], total_rows, dtype)
+            each(write, zip(streams, itertools.repeat(batch), by_layer))
 
 
 def _has_the_same_states(folder: Path, model: Encoder, direction: str, tokens: pd.DataFrame) -> bool:

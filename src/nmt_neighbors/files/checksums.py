@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
+from nmt_neighbors.blocks import each
 from nmt_neighbors.files import atomic, digest
 
 
@@ -58,7 +59,8 @@ class Checksums:
 
     def snapshot(self, path: Path, earlier: Snapshot | None = None) -> Snapshot:
         files = {str(file.relative_to(path)): file for file in files_in(path)}
-        return {name: self.state(file, (earlier or {}).get(name)) for name, file in files.items()}
+        states = each(lambda name: self.state(files[name], (earlier or {}).get(name)), files)
+        return dict(zip(files, states, strict=True))
 
     def of(self, path: Path) -> str:
         return checksum_of(self.snapshot(path))
