@@ -1,4 +1,4 @@
-# The demo: the paper's whole study with tiny models. It is read only when there is no other config.
+# The demo: the paper's whole study with tiny models, and t5-small. It is read only when there is no other config.
 # To build on it, start your own file with `extends: demo`. docs/configuration.md lists the defaults.
 name: demo                    # results go to results/<name>/
 directions: [en-de, de-en]
@@ -28,16 +28,17 @@ systems:
     arch: lstm                # lstm, transformer or convs2s
     # directions: [en-de]     # a system may narrow the directions and seeds
     layers: all               # or top, or numbers: 0 is the embeddings
-    model: {embed_dim: 96, hidden_dim: 192, decoder_dim: 96, layers: 2, dropout: 0.1, tie_output: true}
+    # With one layer and `scaled`, its attention finds the source's words early, whatever the seed.
+    model: {embed_dim: 96, hidden_dim: 96, decoder_dim: 96, layers: 1, dropout: 0.1, scaled: true}
     training:
       lr: 0.008               # Adam's rate, at its peak
       schedule: inverse_sqrt  # or fixed
-      warmup_updates: 300
+      warmup_updates: 200
       betas: [0.9, 0.98]
       clip_norm: 1
       batch_tokens: 800       # or batch_sentences
       validate_every: 300
-      max_updates: 2100       # raise it, and training goes on from where it stopped
+      max_updates: 1200       # raise it, and training goes on from where it stopped
       # patience: 10          # stop after this many validations without a new best
       # min_improvement: 0.002  # a smaller fall of the validation loss does not count for patience
       # epsilon: 1.0e-8
@@ -75,11 +76,12 @@ systems:
       max_updates: 1200
   transformer-untrained:
     control: {of: transformer, update: 0}    # or a later update, for curves over training
+  t5-small:                   # a real translator, beside which the systems are compared on whole words
+    huggingface: {model: google-t5/t5-small, prefix: "translate English to German: "}   # also: adapter
+    directions: [en-de]
+    layers: all
   # lstm-decoder:
   #   decoder: {of: lstm}     # analysed on the target side
-  # t5:
-  #   huggingface: {model: google-t5/t5-small, prefix: "translate English to German: "}   # also: adapter
-  #   directions: [en-de]
   # mine:
   #   fairseq: {checkpoint: best.pt, source_dict: dict.en.txt, target_dict: dict.de.txt, bpe_codes: codes}
   #   directions: [en-de]

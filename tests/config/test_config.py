@@ -87,7 +87,7 @@ def test_a_config_saved_on_windows(tmp_path):
         ("systems: {lstm: {training: {max_updates: null}}}", "never stop"),
         ("systems: {lstm: {training: {min_improvement: 0.01}}}", "set patience too"),
         ("systems: {lstm: {training: {lr: '0,1'}}}", "not a comma"),
-        ("systems: {lstm: {layers: 3}}", "layers 0 to 2"),
+        ("systems: {lstm: {layers: 3}}", "layers 0 to 1"),
         ("systems: {transformer-untrained: {layers: [9]}}", "untrained.layers: the encoder has layers 0 to 2"),
         ("seeds: [20241225140000]", "at most 4294967295, not 20241225140000"),
         ("corpus: {seed: 4294967296}", "corpus.seed: a seed can be at most"),
@@ -197,9 +197,9 @@ def test_check_announces_the_stand_in(tmp_path, monkeypatch, capsys):
 
 
 def test_a_missing_extra_is_named(tmp_path, monkeypatch, capsys):
-    monkeypatch.setitem(sys.modules, "transformers", None)
-    assert main(["check", "--configfile", "pretrained"]) == 1
-    assert "[huggingface] extra" in capsys.readouterr().err
+    monkeypatch.setitem(sys.modules, "stanza", None)
+    assert main(["check", "--configfile", "paper", "--cluster"]) == 1
+    assert "[stanza] extra" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("name", ["cpu", "gpu"])

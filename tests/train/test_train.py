@@ -8,6 +8,8 @@ import torch
 import toy
 from filelock import FileLock
 
+from nmt_neighbors.models.opening import open_model
+from nmt_neighbors.models.sources import TrainedFolder
 from nmt_neighbors.train import loop
 from nmt_neighbors.train.store import Goal
 from nmt_neighbors.workflow.resubmit import Attempts, heartbeat
@@ -114,7 +116,21 @@ def test_keys_in_the_store_never_change(train, tmp_path):
 def test_a_written_default_is_the_same_model(train, tmp_path, steps):
     train(tmp_path, toy.system("lstm"))
     train(tmp_path, toy.system("lstm", clip_norm=0, label_smoothing="0.0", betas=[0.9, "0.999"]))
+    train(tmp_path, toy.system("lstm") | {"model": toy.MODELS["lstm"] | {"scaled": False}})
     assert steps.made == 10
+
+
+@pytest.mark.parametrize("tied", [False, True])
+def test_a_scaled_lstm_is_still_scaled_when_it_is_loaded(train, tmp_path, tied):
+    shape = toy.MODELS["lstm"] | {"scaled": True, "tie_output": tied}
+    folder = train(tmp_path, toy.system("lstm", max_updates=0) | {"model": shape})
+    model = open_model(TrainedFolder(folder), "en-de")._model
+    assert model.encoder.embed_tokens.weight.std().item() == pytest.approx(1)
+    assert model.decoder.embed_tokens.weight.std().item() == pytest.approx(0.058 if tied else 1, abs=0.01)
+
+    query, states, attention = torch.randn(1, 16), torch.randn(5, 1, 24), model.decoder.attention
+    scores = states[:, 0] @ attention.input_proj.weight @ query[0] / 24**0.5
+    torch.testing.assert_close(attention(query, states, None)[1][:, 0], scores.softmax(0))
 
 
 def test_a_second_job_waits_for_the_folder(train, tmp_path, steps):

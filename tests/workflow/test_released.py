@@ -138,7 +138,7 @@ def test_an_old_out_folder_opens_and_can_be_used_again(release, example, tmp_pat
 
 @pytest.mark.slow
 def test_the_demos_corpus_and_model_keys_are_those_of_the_release(release, tmp_path):
-    config = {"extends": "demo", "name": "demo"}
+    config = {"extends": str(release / "config.yaml"), "name": "demo"}
     projects = [Project(tmp_path / name, config, root) for name, root in (("then", release), ("now", ROOT))]
     for project in projects:
         project.folder.mkdir()

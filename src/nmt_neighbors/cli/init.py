@@ -13,7 +13,7 @@ import yaml
 
 from nmt_neighbors.config.layers import OWN_CONFIG, presets
 from nmt_neighbors.config.load import load
-from nmt_neighbors.errors import InputError, import_extra, suggestion
+from nmt_neighbors.errors import InputError, suggestion
 from nmt_neighbors.models import prompt
 from nmt_neighbors.models.huggingface_files import (
     DESCRIBING_FILES,
@@ -57,10 +57,11 @@ def _described(model: str) -> Iterator[Path]:
     if is_folder(model):
         yield Path(model).expanduser()
         return
+    import huggingface_hub as hub
+
+    hub.utils.disable_progress_bars()
     with tempfile.TemporaryDirectory() as folder:
         try:
-            hub = import_extra("huggingface_hub", "huggingface")
-            import_extra("huggingface_hub.utils", "huggingface").disable_progress_bars()
             hub.snapshot_download(model, allow_patterns=list(DESCRIBING_FILES), local_dir=folder)
         except Exception as error:
             print(

@@ -10,6 +10,7 @@ from nmt_neighbors.models.prompt import placeholders
 from nmt_neighbors.train.architectures import MODEL_DEFAULTS
 
 KINDS = ("arch", "huggingface", "fairseq", "bundle", "control", "decoder")
+Switch = Annotated[bool | None, AfterValidator(lambda given: given or None)]  # so that `false` reruns nothing
 
 
 class Shape(Section):
@@ -25,6 +26,7 @@ class Shape(Section):
     dropout: BelowOne | None = None
     normalize_before: bool | None = None
     tie_output: bool | None = None
+    scaled: Switch = None
 
 
 class TrainingSettings(Section):
@@ -72,7 +74,7 @@ class HuggingFace(Section):
     dtype: Annotated[str, one_of("float32", "bfloat16")] | None = None
     language_codes: dict[str, str] | None = None
     prompt: Annotated[str, AfterValidator(_valid_prompt)] | None = None
-    chat: Annotated[bool | None, AfterValidator(lambda given: given or None)] = None  # so that `false` reruns nothing
+    chat: Switch = None
     gpus: Count | None = None
 
 

@@ -127,7 +127,8 @@ def _stanza(cache: Cache, recipe: Recipe, folder: Path) -> None:
 
 
 def _huggingface(cache: Cache, recipe: Recipe, folder: Path) -> None:
-    hub = import_extra("huggingface_hub", "huggingface")
+    import huggingface_hub as hub
+
     others = ["*/*", "*.h5", "*.msgpack", "*.ot", "*.onnx", "*.tflite", "*.gguf", "*.py", "*.bin"]
     try:
         options = {"revision": recipe["revision"], "local_dir": folder}

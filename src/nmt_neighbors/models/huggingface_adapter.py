@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from nmt_neighbors.errors import InputError, import_extra
+from nmt_neighbors.errors import InputError
 
 _ROOT = "base_model.model."  # with which peft starts the name of every weight
 
@@ -22,7 +22,8 @@ def _host(model: Any, roots: set[str]) -> tuple[Any, set[str]]:
 
 def apply(model: Any, folder: Path) -> list[str]:
     """Adapt the model in place. Return the names of the adapter's weights that lie outside it."""
-    peft = import_extra("peft", "huggingface")
+    import peft  # it takes seconds, which only a model with an adapter should pay
+
     config = peft.PeftConfig.from_pretrained(str(folder))
     if config.is_prompt_learning or getattr(config, "alora_invocation_tokens", None):
         raise InputError(

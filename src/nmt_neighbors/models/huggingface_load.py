@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 
 import torch
+import transformers
 
-from nmt_neighbors.errors import InputError, import_extra
+from nmt_neighbors.errors import InputError
 from nmt_neighbors.models import huggingface_adapter
 from nmt_neighbors.models.huggingface_files import ADAPTER_FILES, adapter_of, read_json, require_whole
 from nmt_neighbors.models.sources import HuggingFaceFolder
 
-transformers = import_extra("transformers", "huggingface")
 transformers.logging.set_verbosity_error()  # its report on the weights would stand beside ours, which decides
 transformers.logging.disable_progress_bar()
 _OPTIONS = {"local_files_only": True, "trust_remote_code": False}

@@ -15,6 +15,7 @@ MODEL_DEFAULTS: dict[str, Settings] = {
         "layers": 2,
         "dropout": 0.1,
         "tie_output": False,
+        "scaled": None,  # which stays out of the key
     },
     "transformer": {
         "embed_dim": 512,
@@ -49,6 +50,7 @@ def _model_options(arch: str, model: Settings) -> Settings:
             **_both(layers=model["layers"]),
             "encoder_hidden_size": model["hidden_dim"] // 2,
             "decoder_hidden_size": model["decoder_dim"],
+            "scaled": model.get("scaled"),
             "share_decoder_input_output_embed": model["tie_output"],
         }
     return shared | {

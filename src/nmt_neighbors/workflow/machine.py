@@ -10,8 +10,6 @@ from nmt_neighbors.annotate.parsers import Parser
 from nmt_neighbors.errors import missing_extra
 from nmt_neighbors.files.locations import RESULTS, STORE
 from nmt_neighbors.lexicon.choice import Wordnet
-from nmt_neighbors.models.huggingface_files import adapter_of
-from nmt_neighbors.models.sources import HuggingFaceFolder
 from nmt_neighbors.toolkit import install
 from nmt_neighbors.workflow.experiment import Experiment
 from nmt_neighbors.workflow.job import paths_in
@@ -26,20 +24,10 @@ def uses_fairseq(experiment: Experiment) -> bool:
 
 
 def missing_software(experiment: Experiment) -> list[str]:
-    described = experiment.outside.values()
-    kinds = {each.kind for each in described if isinstance(each, Parser | Wordnet)}
-    extras = {  # the module that each is asked for by
-        "huggingface": "transformers" if any(isinstance(each, HuggingFaceFolder) for each in described) else None,
-        "stanza": "stanza" if "stanza" in kinds else None,
-    }
-    missing = [
-        missing_extra(module, extra)
-        for extra, module in extras.items()
-        if module and not importlib.util.find_spec(module)
-    ]
-    has_adapter = any(isinstance(each, HuggingFaceFolder) and adapter_of(each) for each in described)
-    if has_adapter and not importlib.util.find_spec("peft"):
-        missing.append(missing_extra("peft", "huggingface"))
+    kinds = {each.kind for each in experiment.outside.values() if isinstance(each, Parser | Wordnet)}
+    missing = []
+    if "stanza" in kinds and not importlib.util.find_spec("stanza"):
+        missing.append(missing_extra("stanza", "stanza"))
     if "corenlp" in kinds and not shutil.which("java"):
         missing.append("CoreNLP needs `java`, which is not on the PATH")
     return missing + (install.obstacles() if uses_fairseq(experiment) else [])

@@ -113,9 +113,27 @@ class TwoStackEncoder(FairseqEncoder):
         return tuple(part.index_select(1, new_order) for part in encoder_out)
 
 
+def _scale(encoder: TwoStackEncoder, decoder: LSTMDecoder) -> None:
+    """Start the embeddings at unit variance, and divide the attention's scores by the root of the states' size.
+
+    Without both, a small model's attention often sticks to one position, and it learns to translate without it.
+    """
+    untied = [encoder] if decoder.share_input_output_embed else [encoder, decoder]
+    for table in (side.embed_tokens.weight.data for side in untied):
+        table /= table.std()
+    decoder.attention.input_proj.register_forward_hook(lambda _, __, query: query * query.size(-1) ** -0.5)
+
+
 @register_model("two_stack_lstm")
 class TwoStackModel(LSTMModel):
     """Takes the options of fairseq's `lstm`; `--encoder-hidden-size` is the size of one stack."""
+
+    @staticmethod
+    def add_args(parser: argparse.ArgumentParser) -> None:
+        LSTMModel.add_args(parser)
+        parser.add_argument(
+            "--scaled", action="store_true", help="scale embeddings and attention as a Transformer does"
+        )
 
     @classmethod
     def build_model(cls, args: argparse.Namespace, task: Any) -> "TwoStackModel":
@@ -137,6 +155,8 @@ class TwoStackModel(LSTMModel):
         # fairseq leaves the projections out when the sizes happen to agree.
         decoder.encoder_hidden_proj = Linear(encoder.output_units, args.decoder_hidden_size)
         decoder.encoder_cell_proj = Linear(encoder.output_units, args.decoder_hidden_size)
+        if getattr(args, "scaled", False):
+            _scale(encoder, decoder)
         return cls(encoder, decoder)
 
 
