@@ -63,7 +63,7 @@ def _parser() -> argparse.ArgumentParser:
     init.add_argument("--lang", help="the text's language (default: en)")
     init.add_argument("--translation", type=Path, metavar="FILE", help="the text's translation, line by line")
     init.add_argument("--translation-lang", metavar="LANG", help="its language, or the one to translate into")
-    init.add_argument("--preset", help="demo (the default), study, paper, contrastive or pretrained")
+    init.add_argument("--preset", help="demo (the default), layers, study, paper, contrastive or pretrained")
     check = command("check", "workflow", "check the config, inputs, GPUs and disk space, and list every problem")
     _config_options(check)
     check.add_argument(
