@@ -8,9 +8,7 @@ systems:
   transformer: null
   convs2s: null
   t5-small:
-    huggingface:
-      model: google-t5/t5-small
-      prefix: "translate English to German: "
+    directions: null                    # those of the experiment
     layers: [top]                       # or [0, 3, top], or all
 
 translation:

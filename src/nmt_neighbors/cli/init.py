@@ -57,12 +57,13 @@ def _described(model: str) -> Iterator[Path]:
     if is_folder(model):
         yield Path(model).expanduser()
         return
-    import huggingface_hub as hub
+    from huggingface_hub import snapshot_download
+    from huggingface_hub.utils import disable_progress_bars
 
-    hub.utils.disable_progress_bars()
+    disable_progress_bars()
     with tempfile.TemporaryDirectory() as folder:
         try:
-            hub.snapshot_download(model, allow_patterns=list(DESCRIBING_FILES), local_dir=folder)
+            snapshot_download(model, allow_patterns=list(DESCRIBING_FILES), local_dir=folder)
         except Exception as error:
             print(
                 f"Note: {model} could not be looked up, so add a `prompt` if it is a language model. {error}",
