@@ -28,12 +28,12 @@ def rows():
 
 @pytest.fixture(scope="module")
 def published():
-    return pd.read_csv(ROOT / "docs/findings/claims.tsv", sep="\t")
+    return pd.read_csv(ROOT / "docs/findings/study/claims.tsv", sep="\t")
 
 
 @pytest.mark.parametrize("seeds, table", [(3, "claims"), (4, "claims-four-seeds")])
 def test_the_rule_gives_the_published_verdicts(rows, seeds, table):
-    published = pd.read_csv(ROOT / f"docs/findings/{table}.tsv", sep="\t")
+    published = pd.read_csv(ROOT / f"docs/findings/study/{table}.tsv", sep="\t")
     claims = judge(rows[rows["seed"] <= seeds], NAMES).claims
     words = ["claim", "view", "verdict"]
     assert claims[words].values.tolist() == published[words].values.tolist()
