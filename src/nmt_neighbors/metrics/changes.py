@@ -73,9 +73,8 @@ def between(ours: np.ndarray, theirs: np.ndarray, queries: Queries, halves: Halv
     spread, shares = Spread(size), np.empty(len(codes))
     for block in pieces(len(codes), _QUERIES_AT_ONCE):
         rows = queries.rows[block]
-        shares[block], by_split = overlap.shares(
-            *(overlap.Listed.of(side[block], rows, halves) for side in (ours, theirs)), k
-        )
+        one, other = (overlap.Listed.of(side[block], rows, halves) for side in (ours, theirs))
+        shares[block], by_split = overlap.shares(one, other, k)
         spread.add(codes[block], InHalves(halves.side(rows), np.ones(by_split.shape, bool), by_split))
 
     by_query = pd.DataFrame({"code": codes, "overlap": shares, "log_count": np.log(queries.counts)})
