@@ -23,7 +23,7 @@ from nmt_neighbors.models.batches import batches, safe_batching
 from nmt_neighbors.models.guard import InputCounts
 from nmt_neighbors.models.reading import Reading, Sentence
 
-_BATCH_PIECES = 3000
+_BATCH_PIECES = 1000  # with more, the system has to map fresh memory for each layer, which costs a CPU a tenth
 
 
 def choose_layers(asked: Sequence[int | str], depth: int) -> list[int]:

@@ -4,6 +4,7 @@ import logging
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from nmt_neighbors.search.int8 import bound
 from nmt_neighbors.search.int8.clusters import Clusters, count_for
@@ -20,7 +21,9 @@ def search(space: Space, queries: np.ndarray, likely: ByView | None = None) -> B
     # Rotating a candidate costs as much as some `width` queries, and clustering it as much as a query a cluster.
     if len(queries) > 16 * space.width:
         sample = np.random.RandomState(0).permutation(queries)[: min(256, len(queries) // 32 + 1)]
-        space.use(bound.choose(space, TopK(space, sample).sweep()))
+        solved = TopK(space, sample).sweep()
+        with threadpool_limits(space.threads):  # our own threads are idle
+            space.use(bound.choose(space, solved))
     if not likely and len(queries) > 16 * count_for(len(space.candidates)):
         clusters = Clusters(space)
 
