@@ -136,8 +136,9 @@ def test_reading_a_list_changes_nothing_and_a_faulty_link_is_named(out):
         query = pages.query_of(tab)
         for fault in ("lacks the system gone", "has no layer 7", "no view “across”", "at 9999.1", "no text in “fr”"):
             expect(tab.locator("#absent")).to_contain_text(fault)
+        tab.evaluate("addEventListener('scrollend', () => { window.hasScrolled = scrollY > 0; })")
         tab.keyboard.press("ArrowDown")
-        tab.wait_for_function("scrollY > 0")
+        tab.wait_for_function("window.hasScrolled")  # a scroll that is still gliding would undo the one below
         assert pages.query_of(tab) == query
 
         tab.locator("#left .neighbor a[tabindex='0']").last.focus()

@@ -182,6 +182,7 @@ def test_the_served_explorer_takes_any_word_and_a_typed_sentence(project):
         tab.fill("#typed", "The [dog] sees <b>me")
         tab.press("#typed", "Enter")
         expect(tab.locator("#right .query")).to_contain_text("your sentence", timeout=60_000)
+        pages.query_of(tab)  # the two sides are answered one by one
         assert tab.locator("#left .neighbor").count() == tab.locator("#right .neighbor").count() == 5
         assert not tab.locator("#sides b").count()
         tab.locator("#left .query a", has_text="sees").click()
