@@ -1,12 +1,10 @@
 """The Moses tokeniser and detokeniser, with the tokeniser's faults in other scripts mended."""
 
 import functools
+import importlib
 import re
 import unicodedata
 from typing import Any
-
-from sacremoses import MosesDetokenizer, MosesTokenizer
-from sacremoses.util import is_cjk
 
 from nmt_neighbors.languages import short_code
 
@@ -17,13 +15,19 @@ _PARTED_CLITIC = re.compile(r"(?<=\w) ' ?(s|t|re|ve|ll|d|m)\b(?!')| (n't)\b", re
 
 
 @functools.cache
+def _moses() -> Any:
+    """It takes a third of a second to import, and Snakemake and most jobs tokenise nothing."""
+    return importlib.import_module("sacremoses")
+
+
+@functools.cache
 def _tokenizer(language: str) -> Any:
-    return MosesTokenizer(short_code(language))
+    return _moses().MosesTokenizer(short_code(language))
 
 
 @functools.cache
 def _detokenizer(language: str) -> Any:
-    return MosesDetokenizer(short_code(language))
+    return _moses().MosesDetokenizer(short_code(language))
 
 
 @functools.cache
@@ -43,7 +47,7 @@ def _as_moses_should_see_it(line: str, language: str, in_every_script: bool) -> 
     A mark that Moses would part from its base is hidden behind it. A letter of a script that Moses does not know
     becomes an `a`.
     """
-    letters = _letters(language)
+    letters, is_cjk = _letters(language), _moses().util.is_cjk
     shown: list[str] = []
     meant: list[str] = []
     for character in line:
