@@ -104,6 +104,7 @@ def test_the_report_is_whole_and_shows_the_metrics(installed):
     }
     assert shown == pytest.approx({key: means["lstm", "de-en", *key] for key in shown})
     assert tables[3]["paper: %"].tolist()[0] == 51
+    assert tables[1]["signature"].str.startswith("nrefs").equals(tables[1]["BLEU"].notna())
 
 
 def test_a_second_run_has_nothing_to_do(installed):

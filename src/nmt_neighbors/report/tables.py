@@ -54,7 +54,7 @@ def bleu(study: Study) -> pd.DataFrame:
         [row for row in study.background.translations if "bleu" in row],
         columns=[*RUN, "test_set", "bleu", "chrf", "signature"],
     )
-    rows = []
+    rows, only_in_the_paper = [], []
     for direction, system, scores in runs_of(scored):
         published = dict(
             zip(paper.TEST_SETS, paper.BLEU.get(_in_the_paper(study, system, direction), ()), strict=False)
@@ -65,8 +65,11 @@ def bleu(study: Study) -> pd.DataFrame:
             theirs = next((published.pop(known) for known in list(published) if sources == [known]), None)
             ours = {"BLEU": seeds["bleu"].mean(), "chrF": seeds["chrf"].mean()}
             rows.append(base | {"test set": name, **ours, "BLEU in the paper": theirs})
-        rows += [base | {"test set": name, "BLEU in the paper": value} for name, value in published.items()]
-    return frame_of(rows)
+        unsigned = base | {"signature": "the paper, with no signature"}
+        only_in_the_paper += [
+            unsigned | {"test set": name, "BLEU in the paper": value} for name, value in published.items()
+        ]
+    return frame_of(rows + only_in_the_paper)
 
 
 def coverage(study: Study, metric: str) -> pd.DataFrame:
