@@ -30,9 +30,9 @@ install-gpu: install
 	touch .venv/gpu
 	@echo "Now run this on a machine with a GPU: $(BIN)/nmt-neighbors selftest --device gpu"
 
-# Three files at a time, since the workflow tests often wait or use one core.
+# Three files at a time, since the workflow tests often wait or use one core. BLAS's threads would only be in the way.
 test: install
-	OMP_WAIT_POLICY=passive $(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder $(ARGS)
+	OMP_WAIT_POLICY=passive MKL_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 test-quick: install
 	$(BIN)/pytest --quick -n 2 --dist loadfile $(ARGS)

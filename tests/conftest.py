@@ -59,11 +59,12 @@ def no_downloads_if_quick(request, monkeypatch):
 
 
 def pytest_sessionstart(session):
-    """The toy workflows need the spaCy models, and two Snakemakes must not both be making one download's marker."""
+    """The toy workflows need these, and two Snakemakes must not both be making one download's marker."""
     if session.config.getoption("numprocesses", None) and not session.config.getoption("quick"):
         cache = Cache()
         for language in ("en", "de"):
             cache.spacy(language)
+        cache.huggingface("google-t5/t5-small", None)
         fetch_all(cache)
 
 

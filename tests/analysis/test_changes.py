@@ -70,9 +70,10 @@ def test_moved_words_head_the_list():
         assert set(listed(np.random.default_rng(seed), [3, 11, 20, 31], 0.1)[:4]) == {3, 11, 20, 31}
 
 
-def test_with_nothing_moved_the_list_is_nearly_always_empty():
+@pytest.mark.parametrize("trials", [20, pytest.param(100, marks=pytest.mark.slow)])
+def test_with_nothing_moved_the_list_is_nearly_always_empty(trials):
     rng = np.random.default_rng(1)
-    assert sum(not listed(rng, [], (0.02, 0.1, 0.3, 1)[trial % 4]) for trial in range(100)) >= 90
+    assert sum(not listed(rng, [], (0.02, 0.1, 0.3, 1)[trial % 4]) for trial in range(trials)) >= 0.9 * trials
 
 
 @pytest.mark.usefixtures("no_figures")

@@ -62,7 +62,7 @@ def test_a_preset_may_follow_a_file(folder):
     assert "results/study/report.html" in command(folder, "run", "-n", "--configfile", "name.yaml", "study")[1]
 
 
-@pytest.mark.parametrize("driver", ["exit 18", "true"], ids=["failing", "no GPU"])
+@pytest.mark.parametrize("driver", [pytest.param("exit 18", marks=pytest.mark.slow), "true"], ids=["failing", "no GPU"])
 def test_the_paper_preset_needs_a_gpu_to_train_but_not_for_its_corpus(folder, driver):
     (folder / "nvidia-smi").write_text(f"#!/bin/sh\n{driver}\n")
     (folder / "nvidia-smi").chmod(0o755)

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import itertools
 import math
 
 import language_models
@@ -110,8 +111,10 @@ class Plainly:
         return " ".join((text if self.chat else text.split("\n")[0]).split()), has_ended
 
 
-@pytest.mark.parametrize("chat", [False, True], ids=["plain", "chat"])
-@pytest.mark.parametrize("family", [*FAMILIES, "smol"])
+@pytest.mark.parametrize(
+    "family, chat",
+    [*itertools.product(FAMILIES, (False, True)), ("smol", True), pytest.param("smol", False, marks=pytest.mark.slow)],
+)
 def test_states_scores_and_translations_equal_those_of_transformers(folder_of, family, chat, tmp_path):
     folder, pairs = folder_of(family), PAIRS[-3:] if family == "smol" else PAIRS
     plainly = Plainly(folder, chat, "<|im_end|>" if family == "smol" else FAMILIES[family][1])

@@ -114,8 +114,14 @@ def test_by_default_models_with_different_tokens_are_compared_by_word(two_models
     assert project.table("metrics.tsv")["signature"].str.contains("unit:word").all()
     project.config["states"] = {"unit": "word"}
     assert not project.planned("--", "results/two/metrics.tsv")
-    # With the same tokens the unit is the token again, and a third model repeats nothing of the other two.
+
+
+@pytest.mark.slow
+def test_with_the_same_tokens_the_unit_is_the_token_again_and_a_third_model_repeats_nothing(two_models, tmp_path):
+    folder = two_models.parents[1]
+    project = Project(folder, yaml.safe_load((folder / "experiment.yaml").read_text())).copy(tmp_path / "copy")
     project.config["states"] = {"unit": "auto"}
+    project.run("--", "results/two/metrics.tsv")
     for name in ("t5", "third"):
         project.config["systems"][name] = {"huggingface": str(shutil.copytree(folder / "tiny", tmp_path / name))}
         shutil.rmtree(project.folder / ".snakemake")

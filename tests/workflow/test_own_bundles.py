@@ -44,6 +44,7 @@ def test_the_production_kernel_ran_and_its_lists_equal_faisss(project):
     np.testing.assert_array_equal(ours[["query", "neighbor"]], theirs[["query", "neighbor"]])
 
 
+@pytest.mark.usefixtures("no_figures")
 def test_analyze_gives_the_same_numbers(project, tmp_path, capsys):
     folders = [str(project.folder / name) for name in ("words", "pieces/layer-3")]
     options = ["--lang", "en", "--lexicon", project.config["lexicons"]["en"], "--out", str(tmp_path)]
