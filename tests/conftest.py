@@ -37,7 +37,13 @@ LONGEST_FIRST = [
     "test_released",
     "test_pretend_gpu",
     "test_lexicon",
-    "test_huggingface",
+    "test_own_text",
+    "test_own_models",
+    "test_three_seeds",
+    "test_terminal",
+    "test_own_bundles",
+    "test_every_family",
+    "test_updates",
 ]
 
 
