@@ -167,7 +167,7 @@ def test_a_new_environment_installs_and_runs(wheel, tmp_path, source):
     call(tmp_path, tmp_path / "environment/bin/pip", "install", address)
     (tmp_path / "config.yaml").write_text(yaml.safe_dump(toy.config(tmp_path, systems=["lstm"], directions=["en-de"])))
     assert "Building fairseq" in call(tmp_path, tmp_path / "environment/bin/nmt-neighbors", "run", "--cores", "2")
-    assert "Table 5" in (tmp_path / "results/tiny/report.html").read_text()
+    assert "tables/table5.tsv" in (tmp_path / "results/tiny/report.html").read_text()
 
 
 @pytest.mark.slow
