@@ -7,6 +7,7 @@ import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
+import every_type
 import pytest
 from every_type import TYPES
 from project import ROOT
@@ -17,6 +18,10 @@ def outcomes(types):
     done = subprocess.run(command, capture_output=True, text=True, env=os.environ | {"OMP_NUM_THREADS": "1"})
     assert done.returncode == 0, done.stderr[-3000:]
     return [json.loads(line) for line in done.stdout.splitlines() if line.startswith('{"type"')]
+
+
+def test_a_marian_model_need_not_have_marians_tokenizer(tmp_path):
+    assert every_type.outcomes("marian", tmp_path) == {"encoder": ("right", ""), "decoder": ("right", "")}
 
 
 @pytest.mark.slow

@@ -100,7 +100,7 @@ def may_read_several(tokenizer: Any, model_type: str, languages: Languages) -> b
     """FSMT is of one pair, and so is Marian unless it has tags and a group of source languages."""
     if model_type != "marian":
         return model_type != "fsmt"
-    source = str(tokenizer.source_lang or "")
+    source = str(getattr(tokenizer, "source_lang", None) or "")  # a user may have trained it with any tokenizer
     return languages.has_target_tag and len(short_code(source)) != 2
 
 
