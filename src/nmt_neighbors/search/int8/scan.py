@@ -24,7 +24,7 @@ _BYTES_BESIDE_A_VECTOR = 64
 class Space:
     """The states. They are held if they fit the budget, and otherwise read and encoded a block at a time.
 
-    BLAS must be held to one thread while this is in use.
+    BLAS must be held to one thread while its own threads work.
     """
 
     states: np.ndarray
